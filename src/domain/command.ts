@@ -1,0 +1,27 @@
+export interface Command {
+  /** In lower case, such as `/fs-review`. */
+  readonly name: string
+  /** All that follows the command's word. */
+  readonly text: string
+}
+
+export const cancelCommand = "/fs-cancel"
+
+const opening = /^(\/fs-[a-z0-9][a-z0-9_-]*)[.,;:!?]*(?=\s|$)/i
+
+/** Reads the command that opens a comment: the first word of its first line that is not blank. */
+export const parseCommand = (body: string): Command | undefined => {
+  const start = body.trimStart()
+  const [word, name] = opening.exec(start) ?? []
+  if (word === undefined || name === undefined) return undefined
+  return { name: name.toLowerCase(), text: start.slice(word.length).trim() }
+}
+
+/**
+ * The stages that the text of a `/fs-cancel` names with its first word. If that word is not a stage, as in
+ * `/fs-cancel please`, it names them all: stopping too much is cheaper than not stopping.
+ */
+export const stagesToCancel = (text: string, stages: ReadonlyArray<string>): ReadonlyArray<string> => {
+  const word = /^(?:\/fs-)?([a-z0-9_-]+)/i.exec(text)?.[1]?.toLowerCase()
+  return word !== undefined && stages.includes(word) ? [word] : stages
+}

@@ -1,0 +1,45 @@
+/** A pull request's diff at one head: enough to compute it again. */
+export interface Revision {
+  readonly head: string
+  readonly mergeBase: string
+}
+
+export interface ChangedFile {
+  readonly path: string
+  readonly status: "added" | "modified" | "deleted" | "renamed"
+  readonly additions: number
+  readonly deletions: number
+}
+
+export interface DiffFile extends ChangedFile {
+  /** The lines of the new file that the diff shows, as inclusive ranges. Only these can take an inline comment. */
+  readonly lines: ReadonlyArray<readonly [first: number, last: number]>
+}
+
+export interface Diff extends Revision {
+  /** The tip of the base branch. */
+  readonly baseTip: string
+  /** Equal for two revisions that make the same change. White space, modes, binaries and omitted files all count. */
+  readonly fingerprint: string
+  /** Every changed file, the omitted ones too. */
+  readonly files: ReadonlyArray<DiffFile>
+  /** The paths left out of `patch`: lockfiles, generated files, and whatever is past the size limit. */
+  readonly omitted: ReadonlyArray<string>
+  readonly patch: string
+}
+
+/** What the author changed between two revisions, without what came from the base branch. */
+export interface Interdiff {
+  readonly files: ReadonlyArray<ChangedFile>
+  readonly omitted: ReadonlyArray<string>
+  readonly patch: string
+}
+
+/** What a writing agent changed, as a tree in the runner's repository on top of `parent`. */
+export interface Change {
+  readonly parent: string
+  readonly tree: string
+  /** Every path that it touches, both sides of a rename included. Empty if the agent changed nothing. */
+  readonly paths: ReadonlyArray<string>
+  readonly patch: string
+}

@@ -1,0 +1,73 @@
+import type { ItemKind } from "./item.ts"
+import type { Role } from "./role.ts"
+
+/** One stage, with every default filled in and every file that it names read. */
+export interface Harness {
+  readonly stage: string
+  /** The word that requests it, such as `/fs-review`. */
+  readonly command: string
+  readonly items: ReadonlyArray<ItemKind>
+  /** The least role that may start, steer or stop it. */
+  readonly role: Role
+  /** Events that start it unasked, such as `pull_request.synchronize`. */
+  readonly events: ReadonlyArray<string>
+  /** Labels that start it when they are added. */
+  readonly labels: ReadonlyArray<string>
+  /** How the result is published. A stage that commits is a writing stage; the others cannot change the checkout. */
+  readonly publish: "review" | "comment" | "commit"
+  readonly prompt: string
+  /** The JSON Schema of the result. */
+  readonly schema: object
+  /** Why a result does not fit `schema`, or nothing if it does. */
+  readonly check: (result: unknown) => string | undefined
+  /** Changes whenever the prompt, the schema or a setting that shapes the result does. */
+  readonly digest: string
+  readonly slug: string
+  readonly agent: {
+    readonly runtime: string
+    readonly mode: string | undefined
+    readonly model: string | undefined
+    readonly effort: "low" | "medium" | "high" | "xhigh" | "max" | undefined
+    readonly version: string | undefined
+    readonly binary: string | undefined
+  }
+  readonly provider: "vertex" | "bedrock" | undefined
+  readonly sandbox: {
+    readonly kind: "bubblewrap" | "container" | "openshell" | "host"
+    readonly image: string | undefined
+    /** Hosts that the agent may reach, beyond the defaults. */
+    readonly hosts: ReadonlyArray<string>
+  }
+  readonly timeoutMinutes: number
+  readonly stallMinutes: number
+  readonly steer: { readonly enabled: boolean; readonly maxSteers: number; readonly pollIntervalSeconds: number }
+  readonly warmStart: boolean
+  /** The token caps apply where the CLI reports no cost. */
+  readonly budget: {
+    readonly runUsd: number
+    readonly runTokens: number
+    readonly itemUsd: number | undefined
+    readonly itemTokens: number | undefined
+  }
+  /** Patterns of files to leave out of the staged diff, as in `.gitignore`. */
+  readonly omit: ReadonlyArray<string>
+  readonly review: { readonly approve: boolean; readonly block: boolean; readonly maxInlineComments: number }
+  /** Whether a commit may change `.github/` and `.flightsteer/`. */
+  readonly allowProtectedPaths: boolean
+  readonly preScript: string | undefined
+  readonly postScript: string | undefined
+  readonly validation: { readonly script: string | undefined; readonly maxIterations: number }
+  /** Values still hold their `${VAR}` references. */
+  readonly env: {
+    readonly runner: Readonly<Record<string, string>>
+    readonly sandbox: Readonly<Record<string, string>>
+  }
+  readonly hostFiles: ReadonlyArray<{
+    readonly src: string
+    readonly dest: string
+    readonly expand: boolean
+    readonly optional: boolean
+  }>
+}
+
+export const writes = (harness: Harness): boolean => harness.publish === "commit"

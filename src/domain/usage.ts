@@ -1,0 +1,16 @@
+/** What a session has used so far. The five token counts do not overlap, except that `output` includes `reasoning`. */
+export interface Usage {
+  readonly input: number
+  readonly output: number
+  readonly reasoning: number
+  readonly cacheCreation: number
+  readonly cacheRead: number
+  /** Requests to the model. */
+  readonly turns: number
+  /** Absent, never zero, where the CLI reports no cost. */
+  readonly usd?: number | undefined
+}
+
+export const noUsage: Usage = { input: 0, output: 0, reasoning: 0, cacheCreation: 0, cacheRead: 0, turns: 0 }
+
+export const totalTokens = (usage: Usage): number => usage.input + usage.output + usage.cacheCreation + usage.cacheRead

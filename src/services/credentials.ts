@@ -1,0 +1,41 @@
+import { Context, type Duration, type Effect, Schema, type Scope } from "effect"
+import type { ModelApi } from "../domain/agent.ts"
+
+export class CredentialError extends Schema.TaggedError<CredentialError>()("CredentialError", {
+  message: Schema.String,
+}) {}
+
+/** A short-lived credential that must be renewed while a run lasts. */
+export interface Refresher {
+  readonly name: string
+  readonly every: Duration.Duration
+  /** Gets a fresh one. It gives the file to write, under the sandbox's home, or nothing if it stays on the host. */
+  readonly renew: Effect.Effect<{ readonly path: string; readonly content: string } | undefined, CredentialError>
+}
+
+/** How the agent reaches its model without holding the key. */
+export interface ModelAccess {
+  readonly api: ModelApi
+  /** Names the credential for a person, such as `ANTHROPIC_API_KEY`. Never its value. */
+  readonly description: string
+  /** The gateway's unix socket on the host. Absent for a cloud provider, which the CLI calls itself. */
+  readonly gateway: string | undefined
+  /** The CLI's variables: a placeholder under the real credential's name, or a cloud provider's settings. */
+  readonly env: (home: string) => Readonly<Record<string, string>>
+  /** Files to write once, by their paths under the sandbox's home. */
+  readonly files: (home: string) => Readonly<Record<string, string>>
+  readonly hosts: ReadonlyArray<string>
+  readonly refreshers: ReadonlyArray<Refresher>
+}
+
+export class Credentials extends Context.Tag("flightsteer/Credentials")<
+  Credentials,
+  {
+    /** Opens access to the first of these APIs for which there is a credential. */
+    readonly model: (apis: ReadonlyArray<ModelApi>) => Effect.Effect<ModelAccess, CredentialError, Scope.Scope>
+    /** Hides every secret known so far, renewed ones included. */
+    readonly mask: (text: string) => string
+    /** How long the shortest-lived credential that cannot be renewed lasts from the job's start. */
+    readonly lifetime: Duration.Duration
+  }
+>() {}

@@ -1,0 +1,78 @@
+import { Context, type Effect, type Option, Schema, type Scope, type Stream } from "effect"
+
+export class SandboxError extends Schema.TaggedError<SandboxError>()("SandboxError", { message: Schema.String }) {}
+
+export interface Command {
+  readonly argv: readonly [string, ...ReadonlyArray<string>]
+  /** Added to the sandbox's own minimal environment. Nothing of the runner's is inherited. */
+  readonly env?: Readonly<Record<string, string>>
+  /** The checkout, unless given. */
+  readonly cwd?: string
+}
+
+/** A running command. Its whole process tree ends with its scope. */
+export interface Process {
+  readonly write: (text: string) => Effect.Effect<void, SandboxError>
+  readonly closeStdin: Effect.Effect<void>
+  readonly stdout: Stream.Stream<Uint8Array, SandboxError>
+  /** The last few kilobytes of stderr so far. */
+  readonly stderr: Effect.Effect<string>
+  /** Waits for the exit code, which is 128 plus the signal's number for a process that a signal ended. */
+  readonly exit: Effect.Effect<number>
+  /** Signals the command itself, not a wrapper around it. */
+  readonly kill: (signal: "SIGTERM" | "SIGKILL") => Effect.Effect<void>
+}
+
+export interface Finished {
+  readonly exitCode: number
+  readonly stdout: Uint8Array
+  readonly stderr: string
+}
+
+/** An open sandbox. Every path is as a command inside sees it. */
+export interface Box {
+  readonly paths: {
+    readonly checkout: string
+    /** What the runner stages for the agent. Read-only inside. */
+    readonly inputs: string
+    readonly output: string
+    readonly home: string
+  }
+  /** The base URL, without a path, at which a command inside reaches the model gateway. */
+  readonly gatewayUrl: string
+  readonly spawn: (command: Command) => Effect.Effect<Process, SandboxError, Scope.Scope>
+  /** Runs a command to its end. It fails if the command prints more than 100 MiB. */
+  readonly exec: (command: Command, stdin?: Uint8Array) => Effect.Effect<Finished, SandboxError>
+  /** Reads a regular file in `output`, or none if it is missing. It fails on a link, and past `limit` bytes. */
+  readonly read: (path: string, limit: number) => Effect.Effect<Option.Option<Uint8Array>, SandboxError>
+  /** Replaces a file in `home` or `output` in one step, making its folder. No link can lead it out of the sandbox. */
+  readonly write: (path: string, content: string | Uint8Array) => Effect.Effect<void, SandboxError>
+  /** Removes a file in `output`, if it is there. */
+  readonly remove: (path: string) => Effect.Effect<void, SandboxError>
+  /** Makes the host's changes to `inputs`, and to a checkout that is not writable, show inside. */
+  readonly sync: Effect.Effect<void, SandboxError>
+  /** Ends stray processes: those that have left the tree of every command that is still running. */
+  readonly sweep: Effect.Effect<void>
+}
+
+/** Every path is on the host. */
+export interface BoxSpec {
+  readonly checkout: string
+  readonly writable: boolean
+  readonly inputs: string
+  /** Folders of programs, such as the agent's CLI. They appear inside at the same paths, read-only. */
+  readonly programs: ReadonlyArray<string>
+  /** The unix socket of the model gateway. */
+  readonly gateway: string | undefined
+  /** Hosts that commands may reach. A writable box also reaches the host's package registries. */
+  readonly hosts: ReadonlyArray<string>
+}
+
+export class Sandbox extends Context.Tag("flightsteer/Sandbox")<
+  Sandbox,
+  {
+    readonly name: string
+    /** Nothing in the box survives its scope. */
+    readonly open: (spec: BoxSpec) => Effect.Effect<Box, SandboxError, Scope.Scope>
+  }
+>() {}

@@ -1,0 +1,45 @@
+import { Context, type Effect, Schema, type Scope, type Stream } from "effect"
+import type { AgentEvent, Message, ModelApi } from "../domain/agent.ts"
+import type { ModelAccess } from "./credentials.ts"
+import type { Box } from "./sandbox.ts"
+
+export class InstallError extends Schema.TaggedError<InstallError>()("InstallError", { message: Schema.String }) {}
+
+export class SessionGone extends Schema.TaggedError<SessionGone>()("SessionGone", { message: Schema.String }) {}
+
+export class CannotSteer extends Schema.TaggedError<CannotSteer>()("CannotSteer", { message: Schema.String }) {}
+
+export interface Session {
+  /** For one reader. It ends once the session is settled and idle, whether or not the process has exited. */
+  readonly events: Stream.Stream<AgentEvent, SessionGone>
+  /** Queues the message. Only a later `Consumed` event shows that the agent has it. */
+  readonly steer: (message: Message) => Effect.Effect<void, SessionGone | CannotSteer>
+  /** Ends the session once the current turn is over. Never interrupts it. */
+  readonly settle: Effect.Effect<void>
+  /** Ends the current turn now, as a `TurnFailed`. */
+  readonly interrupt: Effect.Effect<void>
+}
+
+export interface Opening {
+  readonly box: Box
+  readonly access: ModelAccess
+  /** For the agent and the commands that it runs. */
+  readonly env: Readonly<Record<string, string>>
+  readonly brief: Message
+}
+
+/** One agent CLI. Building the layer does no work, so that a job which skips installs nothing. */
+export class Steerer extends Context.Tag("flightsteer/Steerer")<
+  Steerer,
+  {
+    readonly name: string
+    /** Into the running turn, by interrupting and resuming, or not at all. */
+    readonly steering: "live" | "resume" | "none"
+    /** The APIs that it can speak, in order of preference. */
+    readonly apis: ReadonlyArray<ModelApi>
+    /** Installs the CLI on first use. Gives the host folders that the sandbox must show. */
+    readonly install: Effect.Effect<ReadonlyArray<string>, InstallError>
+    /** Closing the scope ends the CLI within three seconds. */
+    readonly open: (opening: Opening) => Effect.Effect<Session, SessionGone, Scope.Scope>
+  }
+>() {}

@@ -1,0 +1,55 @@
+import { Context, type Effect, Schema, type Scope } from "effect"
+import type { Change, Diff, Interdiff, Revision } from "../domain/diff.ts"
+import type { Box } from "./sandbox.ts"
+
+export class WorkspaceError extends Schema.TaggedError<WorkspaceError>()("WorkspaceError", {
+  message: Schema.String,
+}) {}
+
+/** An earlier head can no longer be fetched. */
+export class HeadGone extends Schema.TaggedError<HeadGone>()("HeadGone", { message: Schema.String }) {}
+
+/** The agent's work does not merge with the head, or still holds conflict markers. The message tells it what to do. */
+export class Conflict extends Schema.TaggedError<Conflict>()("Conflict", { message: Schema.String }) {}
+
+export class PushRefused extends Schema.TaggedError<PushRefused>()("PushRefused", { message: Schema.String }) {}
+
+/** The ref, in a writing agent's checkout, of the newest head that it has been told of. */
+export const upstreamRef = "refs/flightsteer/upstream"
+
+type Step<A, E = never> = Effect.Effect<A, E | WorkspaceError>
+
+/** The runner's own repository, and the two folders that it fills for the agent. */
+export interface Desk {
+  readonly folders: { readonly checkout: string; readonly inputs: string }
+  /** Fetches the head back to its merge base with the base branch, and compares them. */
+  readonly diff: (pull: { readonly number: number; readonly head: string; readonly base: string }) => Step<Diff>
+  readonly interdiff: (from: Revision, to: Revision) => Step<Interdiff, HeadGone>
+  /** Fetches the default branch, which is what an issue is read against, and gives its tip. */
+  readonly defaultTip: Step<string>
+  /** `AGENTS.md` and `CLAUDE.md` at the root of a fetched commit. */
+  readonly guidance: (commit: string) => Step<ReadonlyArray<{ readonly path: string; readonly text: string }>>
+  /** Puts the checkout at a fetched commit. Only for a checkout that no agent has been able to write. */
+  readonly checkOut: (commit: string) => Step<void>
+  /** Writes a file into `inputs`. */
+  readonly stage: (name: string, text: string) => Step<void>
+  /** Gives a writing agent a fetched head as `upstreamRef`, and leaves its tree alone. */
+  readonly offer: (box: Box, head: string) => Step<void>
+  /** Takes a writing agent's work, committed or not but never ignored files, out of the box and onto `head`. */
+  readonly collect: (box: Box, head: string) => Step<Change, Conflict>
+  /** Commits and pushes, never with force, and gives the commit. Safe to retry: it looks before it pushes again. */
+  readonly push: (
+    change: Change,
+    to: { readonly branch: string; readonly message: string },
+  ) => Step<string, PushRefused>
+}
+
+export class Workspace extends Context.Tag("flightsteer/Workspace")<
+  Workspace,
+  {
+    /** `omit` holds patterns as in `.gitignore`. The folders are removed with the scope. */
+    readonly open: (options: {
+      readonly omit: ReadonlyArray<string>
+    }) => Effect.Effect<Desk, WorkspaceError, Scope.Scope>
+  }
+>() {}

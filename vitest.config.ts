@@ -1,0 +1,11 @@
+import { defineConfig } from "vitest/config"
+
+export default defineConfig({
+  test: {
+    include: ["test/**/*.test.ts"],
+    testTimeout: 120_000,
+    hookTimeout: 600_000,
+    // GitHub's parser imports JSON without an attribute, which Node refuses and Vite accepts.
+    server: { deps: { inline: [/@actions\/(workflow-parser|expressions)/] } },
+  },
+})
