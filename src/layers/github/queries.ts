@@ -1,0 +1,52 @@
+/**
+ * Every GraphQL document that we send. Long lists are read from their end, so the first page is the newest.
+ * `fullDatabaseId` is REST's id, as a string: ids have outgrown GraphQL's 32-bit `databaseId`.
+ */
+
+const post = "fullDatabaseId author { __typename login } body createdAt lastEditedAt editor { __typename login }"
+
+const page = (nodes: string) => `{ totalCount pageInfo { hasPreviousPage startCursor } nodes { ${nodes} } }`
+
+const comments = `comments(last: 100, before: $before) ${page(`id isMinimized ${post}`)}`
+
+const reviews = `reviews(last: 100, before: $before, states: [APPROVED, CHANGES_REQUESTED, COMMENTED, DISMISSED])
+  ${page(`state submittedAt ${post}`)}`
+
+const threadPosts = `comments(last: 100, before: $postsBefore) ${page(`state ${post}`)}`
+
+const threads = `reviewThreads(last: 100, before: $before) ${page(`id path line isResolved ${threadPosts}`)}`
+
+const common = `number author { __typename login } createdAt closed title body labels(first: 100) { nodes { name } }
+  ${comments}`
+
+const onItem = (name: string, selection: string, variables = "") => `
+query ${name}($owner: String!, $repo: String!, $number: Int!, $before: String${variables}) {
+  repository(owner: $owner, name: $repo) { issueOrPullRequest(number: $number) { __typename ${selection} } }
+}`
+
+export const itemQuery = onItem(
+  "Item",
+  `... on Issue { ${common} }
+  ... on PullRequest {
+    ${common}
+    headRefOid headRefName baseRefName isCrossRepository
+    commits(last: 30) { nodes { commit { oid message } } }
+    ${reviews}
+    ${threads}
+  }`,
+  ", $postsBefore: String",
+)
+
+export const commentsQuery = onItem("Comments", `... on Issue { ${comments} } ... on PullRequest { ${comments} }`)
+
+export const reviewsQuery = onItem("Reviews", `... on PullRequest { ${reviews} }`)
+
+export const threadsQuery = onItem("Threads", `... on PullRequest { ${threads} }`, ", $postsBefore: String")
+
+export const threadPostsQuery = `
+query ThreadPosts($id: ID!, $postsBefore: String) { node(id: $id) { ... on PullRequestReviewThread { ${threadPosts} } } }`
+
+export const viewerQuery = "query Viewer { viewer { login } }"
+
+export const foldMutation = `
+mutation Fold($id: ID!) { minimizeComment(input: { subjectId: $id, classifier: OUTDATED }) { clientMutationId } }`
