@@ -23,7 +23,7 @@ export interface Diff extends Revision {
   readonly fingerprint: string
   /** Every changed file, the omitted ones too. */
   readonly files: ReadonlyArray<DiffFile>
-  /** The paths left out of `patch`: lockfiles, generated files, and whatever is past the size limit. */
+  /** The paths whose content `patch` leaves out: lockfiles, generated files, binaries, and what is past its limit. */
   readonly omitted: ReadonlyArray<string>
   readonly patch: string
 }

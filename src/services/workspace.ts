@@ -17,6 +17,29 @@ export class PushRefused extends Schema.TaggedError<PushRefused>()("PushRefused"
 /** The ref, in a writing agent's checkout, of the newest head that it has been told of. */
 export const upstreamRef = "refs/flightsteer/upstream"
 
+export const unrelated = (head: string, base: string): WorkspaceError =>
+  new WorkspaceError({ message: `${head} shares no history with ${base}, so it has no diff. Rebase it onto ${base}.` })
+
+export const headGone = (head: string): HeadGone =>
+  new HeadGone({ message: `The earlier head ${head} can no longer be fetched.` })
+
+export const branchMoved = (branch: string): PushRefused =>
+  new PushRefused({ message: `The branch ${branch} has moved or is gone.` })
+
+export const conflictIn = (paths: ReadonlyArray<string>): Conflict =>
+  new Conflict({
+    message:
+      `Your work conflicts with the pull request's newest commits in ${JSON.stringify(paths.slice(0, 20))}. ` +
+      `Commit your work, run \`git merge ${upstreamRef}\`, resolve each conflict and commit the result.`,
+  })
+
+export const markersIn = (paths: ReadonlyArray<string>): Conflict =>
+  new Conflict({
+    message: `Conflict markers are left in ${JSON.stringify(paths.slice(0, 20))}. Resolve each conflict and remove them.`,
+  })
+
+export const guidanceFiles = ["AGENTS.md", "CLAUDE.md"]
+
 type Step<A, E = never> = Effect.Effect<A, E | WorkspaceError>
 
 /** The runner's own repository, and the two folders that it fills for the agent. */

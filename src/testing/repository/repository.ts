@@ -1,14 +1,19 @@
+export type Files = Readonly<Record<string, string>>
+
 export interface NewCommit {
   /** The branch, or any full ref such as `refs/pull/1/head`, that moves to the commit. */
   readonly ref: string
-  /** The first parent, then a merged one. The ref's tip, unless given. */
+  /** The first parent, then a merged one. Unless given, the ref's tip, or the default branch's for a new ref. */
   readonly parents?: ReadonlyArray<string>
   /** Changes over the first parent's files. `null` deletes. */
   readonly files: Readonly<Record<string, string | null>>
   readonly message: string
 }
 
-/** The git data behind the simulated GitHub: in memory for virtual time, or a bare repository for real processes. */
+/**
+ * The git data behind the simulated GitHub: in memory for virtual time, or a bare repository for real processes. A ref
+ * or a sha may name a commit anywhere. A name that stands for nothing is a mistake in the test, and throws.
+ */
 export interface Repository {
   readonly defaultBranch: string
   readonly tip: (ref: string) => string | undefined
@@ -16,9 +21,13 @@ export interface Repository {
   readonly commit: (commit: NewCommit) => string
   /** Moves the default branch on by an unrelated commit, then replays `ref` on top as one commit with the same diff. */
   readonly rebase: (ref: string) => string
-  readonly files: (sha: string) => Readonly<Record<string, string>>
+  readonly files: (sha: string) => Files
+  /** The newest common ancestor, or nothing if the histories are unrelated. */
+  readonly mergeBase: (one: string, other: string) => string | undefined
   /** The commits that `head` has and `base` lacks, oldest first. */
   readonly log: (base: string, head: string) => ReadonlyArray<{ readonly sha: string; readonly message: string }>
   /** Whether the diff of `head` against its merge base with `base` shows this line of the new file. */
   readonly showsLine: (base: string, head: string, path: string, line: number) => boolean
 }
+
+export const fullRef = (ref: string): string => (ref.startsWith("refs/") ? ref : `refs/heads/${ref}`)

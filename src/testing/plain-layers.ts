@@ -1,0 +1,38 @@
+import { Duration, Effect, Layer } from "effect"
+import { Credentials } from "../services/credentials.ts"
+import { Hooks } from "../services/hooks.ts"
+import { Records } from "../services/records.ts"
+
+/** Access to whichever model API is asked for first, with no secret and nothing to renew. */
+export const noCredentialsLayer: Layer.Layer<Credentials> = Layer.succeed(Credentials, {
+  model: ([api = "anthropic"]) =>
+    Effect.succeed({
+      api,
+      description: "no credential",
+      gateway: undefined,
+      env: () => ({}),
+      files: () => ({}),
+      hosts: [],
+      refreshers: [],
+    }),
+  mask: (text) => text,
+  lifetime: Duration.hours(6),
+})
+
+/** The hooks of a harness that has no scripts. */
+export const noHooksLayer: Layer.Layer<Hooks> = Layer.succeed(Hooks, {
+  before: () => Effect.succeedNone,
+  validate: () => Effect.succeedNone,
+  after: () => Effect.void,
+  forSandbox: Effect.succeed({ env: {}, files: [] }),
+})
+
+/** Keeps a job's records in `files`, by name. The transcript is `transcript`, and the summary is `summary`. */
+export const memoryRecordsLayer = (files = new Map<string, string>()): Layer.Layer<Records> => {
+  const save = (name: string, text: string) => Effect.sync(() => void files.set(name, text))
+  return Layer.succeed(Records, {
+    save,
+    transcribe: (line) => Effect.suspend(() => save("transcript", `${files.get("transcript") ?? ""}${line}\n`)),
+    summarize: (markdown) => save("summary", markdown),
+  })
+}

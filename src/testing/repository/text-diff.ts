@@ -1,0 +1,74 @@
+import { structuredPatch } from "diff"
+import { merge } from "node-diff3"
+import { digest, digestEdits } from "../../domain/fingerprint.ts"
+import type { Section } from "../../domain/patch.ts"
+
+/** A file's content, or nothing where there is no such file. */
+export type Content = string | undefined
+
+export interface TextDiff extends Section {
+  readonly fingerprint: string
+}
+
+const range = (start: number, count: number) => (count === 1 ? `${start}` : `${count === 0 ? 0 : start},${count}`)
+
+/** A file that was added or deleted whole. It may be long, so it is never split into lines. */
+const whole = (text: string, sign: "+" | "-") => {
+  const ended = text.endsWith("\n")
+  const body = ended ? text.slice(0, -1) : text
+  const signed = body.replaceAll("\n", `\n${sign}`)
+  const count = text === "" ? 0 : signed.length - body.length + 1
+  const [additions, deletions] = sign === "+" ? [count, 0] : [0, count]
+  const header = `@@ -${range(1, deletions)} +${range(1, additions)} @@`
+  return {
+    additions,
+    deletions,
+    lines: additions === 0 ? [] : [[1, additions] as const],
+    hunks: count === 0 ? "" : `${header}\n${sign}${signed}\n${ended ? "" : "\\ No newline at end of file\n"}`,
+    edits: sign + digest(text),
+  }
+}
+
+const edited = (before: string, after: string) => {
+  const hunksWith = (context: number) => structuredPatch("", "", before, after, "", "", { context }).hunks
+  const hunks = hunksWith(3)
+  const body = hunksWith(before.length).flatMap((hunk) => hunk.lines)
+  const header = (hunk: (typeof hunks)[number]) =>
+    `@@ -${range(hunk.oldStart, hunk.oldLines)} +${range(hunk.newStart, hunk.newLines)} @@`
+  return {
+    additions: body.filter((line) => line[0] === "+").length,
+    deletions: body.filter((line) => line[0] === "-").length,
+    lines: hunks
+      .filter((hunk) => hunk.newLines > 0)
+      .map((hunk) => [hunk.newStart, hunk.newStart + hunk.newLines - 1] as const),
+    hunks: hunks.map((hunk) => `${header(hunk)}\n${hunk.lines.join("\n")}\n`).join(""),
+    edits: digestEdits(body),
+  }
+}
+
+/** Compares two contents of a text file as git does, but finds no renames. */
+export const textDiff = (path: string, before: Content, after: Content): TextDiff => {
+  const status = before === undefined ? "added" : after === undefined ? "deleted" : "modified"
+  const { hunks, edits, ...counts } =
+    before === undefined ? whole(after ?? "", "+") : after === undefined ? whole(before, "-") : edited(before, after)
+  const from = status === "added" ? "/dev/null" : `a/${path}`
+  const to = status === "deleted" ? "/dev/null" : `b/${path}`
+  const text = `diff --git a/${path} b/${path}\n--- ${from}\n+++ ${to}\n${hunks}`
+  return {
+    file: { path, status, ...counts },
+    from: path,
+    binary: false,
+    text,
+    bytes: Buffer.byteLength(text),
+    fingerprint: `${path}\0${edits}\n`,
+  }
+}
+
+/** Merges two changes of one file. A conflict is left in the content, between markers. */
+export const textMerge = (base: Content, ours: Content, theirs: Content): { content: Content; clean: boolean } => {
+  if (ours === base || ours === theirs) return { content: theirs, clean: true }
+  if (theirs === base) return { content: ours, clean: true }
+  const lines = (content: Content) => content?.split("\n") ?? []
+  const { conflict, result } = merge(lines(ours), lines(base), lines(theirs))
+  return { content: result.join("\n"), clean: !conflict && ours !== undefined && theirs !== undefined }
+}
