@@ -54,6 +54,7 @@ export interface Harness {
   readonly review: { readonly approve: boolean; readonly block: boolean; readonly maxInlineComments: number }
   /** Whether a commit may change `.github/` and `.flightsteer/`. */
   readonly allowProtectedPaths: boolean
+  /** A script's path is relative to `.flightsteer/`. */
   readonly preScript: string | undefined
   readonly postScript: string | undefined
   readonly validation: { readonly script: string | undefined; readonly maxIterations: number }
@@ -70,4 +71,10 @@ export interface Harness {
   }>
 }
 
-export const writes = (harness: Harness): boolean => harness.publish === "commit"
+/** A harness without its validator, which Route has no use for. */
+export interface Stage extends Omit<Harness, "check"> {
+  /** The path of its schema, if that is the repository's own. */
+  readonly ownSchema?: string | undefined
+}
+
+export const writes = (harness: Pick<Harness, "publish">): boolean => harness.publish === "commit"

@@ -96,6 +96,8 @@ const stageJob = (id: "reading" | "writing", options: WorkflowOptions) => `  ${i
     concurrency:
       group: ${concurrencyGroup}
       cancel-in-progress: ${options.cancelInProgress === true}${options.queue === "max" ? "\n      queue: max" : ""}
+    # To hide the model key from other jobs, keep it in an environment and name that in this variable.
+    environment: ${expression("vars.FLIGHTSTEER_ENVIRONMENT")}
     runs-on: ${runner(options.runsOn)}
     timeout-minutes: ${stageJobMinutes} # the stage's own timeout comes first
     permissions:

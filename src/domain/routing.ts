@@ -1,0 +1,119 @@
+import { Data } from "effect"
+import { type Command, cancelCommand, parseCommand, stagesToCancel } from "./command.ts"
+import type { Account, ItemEvent } from "./event.ts"
+import { type Stage, writes } from "./harness.ts"
+import { type Role, reaches } from "./role.ts"
+import type { Settings } from "./settings.ts"
+
+/** What an event asks for, before anyone's role is known. */
+export type Claim = Data.TaggedEnum<{
+  Ignore: { readonly reason: string }
+  /** A command that cannot be served. The advice is for someone with a role. */
+  Advise: { readonly by: Account; readonly advice: string }
+  /** `cause` is a command's word, or an event's name. */
+  Start: { readonly by: Account; readonly cause: string; readonly stages: ReadonlyArray<Stage> }
+}>
+export const Claim = Data.taggedEnum<Claim>()
+
+export interface Routing {
+  readonly stages: ReadonlyArray<Stage>
+  readonly reason: string
+  /** One line for the person who wrote the command. */
+  readonly reply?: string | undefined
+}
+
+const nouns = { pull: "a pull request", issue: "an issue" }
+const code = (word: string) => `\`${word.slice(0, 60)}\``
+const includes = (names: ReadonlyArray<string>, name: string | undefined) =>
+  names.some((other) => other.toLowerCase() === name?.toLowerCase())
+
+/** The first row whose condition holds. */
+const first = (rows: ReadonlyArray<readonly [holds: boolean, text: string]>) => rows.find(([holds]) => holds)?.[1]
+
+const commandClaim = (event: ItemEvent, by: Account, { name, text }: Command, settings: Settings<Stage>): Claim => {
+  const { kind, open } = event.item
+  const cancel = name === cancelCommand
+  const cancelled = stagesToCancel(
+    text,
+    settings.stages.map(({ stage }) => stage),
+  )
+  const named = settings.stages.filter(({ stage, command }) => (cancel ? cancelled.includes(stage) : command === name))
+  const fits = (stage: Stage) => stage.items.includes(kind)
+  const offer = [...settings.stages.filter(fits).map(({ command }) => command), cancelCommand].map(code).join(", ")
+  const advice = first([
+    [named.length === 0, `${code(name)} is not a command in this repository. Here you can use ${offer}.`],
+    [!named.some(fits), `${code(name)} names no stage for ${nouns[kind]}. Here you can use ${offer}.`],
+    [
+      event.name !== "issue_comment.created",
+      `${code(name)} does nothing in a review or an inline comment. Post it as a comment in the conversation.`,
+    ],
+    [!cancel && !open, `${code(name)} does nothing on ${nouns[kind]} that is closed. Reopen it, and ask again.`],
+    [
+      !cancel && settings.killSwitch,
+      `${code(name)} was not run. Turn \`kill_switch\` off in \`.flightsteer/config.yaml\`, and ask again.`,
+    ],
+  ])
+  return advice ? Claim.Advise({ by, advice }) : Claim.Start({ by, cause: name, stages: named.filter(fits) })
+}
+
+const postClaim = (event: ItemEvent, post: NonNullable<ItemEvent["post"]>, settings: Settings<Stage>): Claim => {
+  const command = parseCommand(post.body)
+  if (command === undefined) return Claim.Ignore({ reason: "the comment does not open with a command" })
+  const reason = first([
+    [!/\.(created|submitted)$/.test(event.name), "only a new comment is a command"],
+    [post.author.bot || event.sender.bot, "a bot's comment is never a command"],
+    [!event.privileged, "a command belongs in the conversation, and this run may not reply to say so"],
+  ])
+  return reason ? Claim.Ignore({ reason }) : commandClaim(event, post.author, command, settings)
+}
+
+const changeClaim = (event: ItemEvent, settings: Settings<Stage>): Claim => {
+  const { item, name, sender } = event
+  const labeled = name.endsWith(".labeled")
+  const stages = settings.stages.filter(
+    (stage) =>
+      stage.items.includes(item.kind) && (labeled ? includes(stage.labels, event.label) : stage.events.includes(name)),
+  )
+  // A pull request's code is its author's, whoever pushes or reopens. A label or an edit is its sender's act.
+  const by = item.kind === "pull" && !labeled ? item.author : sender
+  const stranger = [sender, by].find(({ bot, login }) => bot && !includes(settings.bots, login))
+  const reason = first([
+    [settings.killSwitch, "kill_switch is on"],
+    [stages.length === 0, labeled ? "no stage starts on this label" : `no stage starts on ${name}`],
+    [name === "pull_request.edited" && !event.baseChanged, "the edit left the base as it was"],
+    [!item.open, "the item is closed"],
+    [!event.privileged, "a run for a fork or for Dependabot has no secrets; a command such as /fs-review works"],
+    [stranger !== undefined, `${stranger?.login} is not listed under bots`],
+    [includes(item.labels, settings.skipLabel), `the label ${settings.skipLabel} pauses automatic runs`],
+    [item.draft && !labeled, "a draft waits until it is ready"],
+  ])
+  return reason ? Claim.Ignore({ reason }) : Claim.Start({ by, cause: name, stages })
+}
+
+export const claimOf = (event: ItemEvent, settings: Settings<Stage>): Claim =>
+  event.post ? postClaim(event, event.post, settings) : changeClaim(event, settings)
+
+/** Decides a claim, given the role of the account behind it and whether the head is in a fork. */
+export const decide = (claim: Claim, role: Role, fork: boolean): Routing => {
+  if (claim._tag === "Ignore") return { stages: [], reason: claim.reason }
+  const { login } = claim.by
+  if (!reaches(role, "triage")) return { stages: [], reason: `${login} has the role ${role}, which is below triage` }
+  const refuse = (advice: string): Routing => ({ stages: [], reason: advice, reply: advice })
+  if (claim._tag === "Advise") return refuse(claim.advice)
+
+  const allowed = claim.stages.filter((stage) => reaches(role, stage.role))
+  if (allowed.length === 0)
+    return refuse(`${code(claim.cause)} needs the ${claim.stages[0]?.role} role here. Ask someone who has it.`)
+  const stages = allowed.filter((stage) => !(fork && writes(stage)))
+  if (stages.length === 0)
+    return refuse(
+      `${code(claim.cause)} is for a stage that pushes, which it cannot do to a fork. Use a branch of this repository.`,
+    )
+  return { stages, reason: `${claim.cause} for ${login}, who has the role ${role}` }
+}
+
+/** The Route job's outputs: the matrices of the workflow's two stage jobs, as JSON. */
+export const routeOutputs = ({ stages }: Routing): { readonly reading: string; readonly writing: string } => {
+  const matrix = (writing: boolean) => JSON.stringify(stages.filter((s) => writes(s) === writing).map((s) => s.stage))
+  return { reading: matrix(false), writing: matrix(true) }
+}

@@ -1,0 +1,81 @@
+import { Either, ParseResult, Predicate, Schema } from "effect"
+import { parseDocument } from "yaml"
+import { fullsendOnly } from "./harness-file.ts"
+
+export class SettingsError extends Schema.TaggedError<SettingsError>()("SettingsError", { message: Schema.String }) {}
+
+export const limits = { yamlCharacters: 65_536, fileBytes: 1_048_576, depth: 64, aliases: 100, stages: 50 }
+
+/** A file's path, as a person would name it, and its text. */
+export interface SettingsFile {
+  readonly path: string
+  readonly text: string
+}
+
+export const fault = (path: string, problem: string): SettingsError =>
+  new SettingsError({ message: `${path}: ${problem}`.replace(/[\p{Cc}\s]+/gu, " ").slice(0, 600) })
+
+const deeperThan = (depth: number, value: unknown): boolean =>
+  Predicate.isObject(value) && (depth === 0 || Object.values(value).some((inner) => deeperThan(depth - 1, inner)))
+
+const tooDeep = `is nested more than ${limits.depth} levels deep. Flatten it.`
+
+const parse = (path: string, format: string, read: () => Either.Either<unknown, string>) =>
+  Either.try({ try: read, catch: (error) => (error instanceof Error ? error.message : String(error)) }).pipe(
+    Either.flatMap((parsed) => parsed),
+    Either.mapLeft((why) => (why.includes("call stack") ? tooDeep : `is not valid ${format}: ${why}`)),
+    Either.filterOrLeft(
+      (value) => !deeperThan(limits.depth, value),
+      () => tooDeep,
+    ),
+    Either.mapLeft((problem) => fault(path, problem)),
+  )
+
+export const parseJson = ({ path, text }: SettingsFile): Either.Either<unknown, SettingsError> =>
+  parse(path, "JSON", () => Either.right(JSON.parse(text)))
+
+export const parseYaml = ({ path, text }: SettingsFile): Either.Either<unknown, SettingsError> =>
+  text.length > limits.yamlCharacters
+    ? Either.left(fault(path, `is longer than ${limits.yamlCharacters} characters. Move long text to its own file.`))
+    : parse(path, "YAML", () => {
+        const document = parseDocument(text, { merge: true, logLevel: "error" })
+        // A warning counts: an unquoted `!name` is an unknown tag, and would be read as nothing.
+        const [problem] = [...document.errors, ...document.warnings]
+        if (problem) return Either.left(problem.message.replace(/:\n[^]*/, "."))
+        return Either.right(document.toJS({ maxAliasCount: limits.aliases }))
+      })
+
+/** A key with nothing after it, such as a block whose lines are all commented out, is as good as absent. */
+const withoutEmptyKeys = (value: unknown): unknown =>
+  Predicate.isRecord(value)
+    ? Object.fromEntries(
+        Object.entries(value).flatMap(([key, inner]) => (inner === null ? [] : [[key, withoutEmptyKeys(inner)]])),
+      )
+    : value
+
+const complaint = ({ _tag, path, message }: ParseResult.ArrayFormatterIssue): string => {
+  const key = path
+    .map((step) => (typeof step === "number" ? `[${step}]` : `.${String(step)}`))
+    .join("")
+    .slice(1, 100)
+  if (key === "") return "must hold keys and values, such as `model: sonnet`."
+  if (_tag !== "Unexpected") return `${key} ${message}.`
+  if (fullsendOnly.has(key))
+    return `${key} is a fullsend key that Flightsteer does not support. ${fullsendOnly.get(key)}`
+  const known = [...message.matchAll(/"(\w+)"/g)].map(([, name]) => name ?? "")
+  if (known.length === 0) return `${key} is not a variable's name. Use letters, digits and _.`
+  const letters = (name: PropertyKey | undefined) =>
+    String(name)
+      .toLowerCase()
+      .replace(/[^a-z]/g, "")
+  const meant = known.find((name) => letters(name) === letters(path.at(-1)))
+  return `${key} is not a known key. ${meant ? `Write ${meant}.` : `The keys here are ${known.join(", ")}.`}`
+}
+
+/** Decodes a harness or `config.yaml`. The error is one line that names the file and the key. */
+export const decodeYaml = <A, I>(schema: Schema.Schema<A, I>, file: SettingsFile): Either.Either<A, SettingsError> =>
+  Either.flatMap(parseYaml(file), (value) =>
+    Either.mapLeft(Schema.decodeUnknownEither(schema)(withoutEmptyKeys(value ?? {})), (error) =>
+      fault(file.path, ParseResult.ArrayFormatter.formatErrorSync(error).map(complaint).join(" ")),
+    ),
+  )

@@ -1,0 +1,153 @@
+import { Either, Predicate } from "effect"
+import { cancelCommand } from "./command.ts"
+import { type Harness, type Stage, writes } from "./harness.ts"
+import { overlay, withDefaults } from "./harness-defaults.ts"
+import { ConfigFile, HarnessFile, stageName } from "./harness-file.ts"
+import { reaches } from "./role.ts"
+import { decodeYaml, fault, limits, parseJson, type SettingsError, type SettingsFile } from "./settings-file.ts"
+
+export interface Settings<S extends Stage = Harness> {
+  readonly killSwitch: boolean
+  /** Logins as REST spells them, in lower case. */
+  readonly bots: ReadonlyArray<string>
+  readonly skipLabel: string
+  /** The stages that are switched on. */
+  readonly stages: ReadonlyArray<S>
+}
+
+type Checked<A> = Either.Either<A, SettingsError>
+
+/** The built-in stages' folder, or a repository's `.flightsteer/`. */
+export interface Folder {
+  /** As messages name it. */
+  readonly path: string
+  /** The names at its top. */
+  readonly names: ReadonlyArray<string>
+  readonly has: (name: string) => boolean
+  readonly read: (name: string) => Checked<string>
+}
+
+const defaultSchemas = { review: "review.schema.json", commit: "fix.schema.json", comment: "comment.schema.json" }
+
+const open = (folder: Folder, name: string): Checked<SettingsFile> =>
+  Either.map(folder.read(name), (text) => ({ path: `${folder.path}/${name}`, text: text.replace(/\r\n?/g, "\n") }))
+
+/** The YAML files at a folder's top, by the stage that each is named for. Hidden files are an editor's. */
+const yamlFiles = (folder: Folder): Checked<ReadonlyMap<string, string>> => {
+  const found = new Map<string, string>()
+  for (const name of folder.names.toSorted()) {
+    const stage = /^([^.].*)\.ya?ml$/.exec(name.toLowerCase())?.[1]
+    if (stage === undefined) continue
+    const refuse = (problem: string) => Either.left(fault(`${folder.path}/${name}`, problem))
+    if (!stageName.test(stage))
+      return refuse("is not a stage's name. Use a letter, then up to 39 letters, digits, - and _.")
+    if (found.has(stage)) return refuse(`says the same as ${found.get(stage)} by its name. Keep one of them.`)
+    if (found.size > limits.stages) return refuse(`is past the limit of ${limits.stages} stages. Remove some.`)
+    found.set(stage, name)
+  }
+  return Either.right(found)
+}
+
+/** A folder's file for one name, decoded. A file that is not there sets nothing. */
+const layer = <A>(folder: Folder, name: string | undefined, decode: (file: SettingsFile) => Checked<A>) =>
+  name === undefined ? Either.right(undefined) : Either.flatMap(open(folder, name), decode)
+
+const contradiction = (stage: Stage): string | undefined => {
+  const stray = stage.events.find((event) => !stage.items.includes(event.startsWith("issues.") ? "issue" : "pull"))
+  if (stage.prompt === "") return "has no prompt. Name a file that holds one under agent, or write it under prompt."
+  if (stage.command === cancelCommand) return `command ${cancelCommand} stops stages. Choose another.`
+  if (stage.items.length === 0) return "items is empty. List pull, issue or both."
+  if (stage.publish !== "comment" && stage.items.includes("issue"))
+    return `items lists issue, but publish: ${stage.publish} needs a pull request. Remove issue.`
+  if (stray) return `events lists ${stray}, but items leaves that kind out. Change one of them.`
+  if (writes(stage) && !reaches(stage.role, "write")) return "role must be write or higher for a stage that commits."
+  return undefined
+}
+
+const resolveStage = (name: string, layers: Layers, builtIn: Folder, own: Folder): Checked<Stage> =>
+  Either.gen(function* () {
+    const { base, common, mine, path } = layers
+    const file = [common, mine].reduce(overlay, base)
+    const named = [
+      ["agent", mine.agent],
+      ["pre_script", mine.pre_script],
+      ["post_script", mine.post_script],
+      ["validation_loop.script", mine.validation_loop?.script],
+      ["validation_loop.schema", mine.validation_loop?.schema],
+    ]
+    for (const [key, target] of named)
+      if (target !== undefined && !own.has(target))
+        return yield* Either.left(fault(path, `${key} names ${own.path}/${target}, which is not a file.`))
+    if (base.publish !== undefined && file.publish !== base.publish)
+      return yield* Either.left(fault(path, "publish is fixed for a built-in stage. Give yours another name."))
+
+    const definition = yield* layer(mine.agent ? own : builtIn, file.agent, ({ text }) => Either.right(text))
+    const schemaFile = yield* open(
+      mine.validation_loop?.schema ? own : builtIn,
+      file.validation_loop?.schema ?? defaultSchemas[file.publish ?? "comment"],
+    )
+    const schema = yield* parseJson(schemaFile)
+    if (!Predicate.isRecord(schema)) return yield* Either.left(fault(schemaFile.path, "must hold a JSON object."))
+
+    const prompt = [definition, file.prompt].flatMap((part) => part?.trim() || []).join("\n\n")
+    const stage = withDefaults(name, file, {
+      prompt,
+      schema,
+      ownSchema: mine.validation_loop?.schema && schemaFile.path,
+    })
+    const problem = contradiction(stage)
+    return problem === undefined ? stage : yield* Either.left(fault(path, problem))
+  })
+
+/** What describes one stage, from the weakest to the strongest, and the path of the last. */
+interface Layers {
+  readonly base: HarnessFile
+  readonly common: HarnessFile
+  readonly mine: HarnessFile
+  readonly path: string
+}
+
+/** Resolves every stage: the defaults, then the built-in harness, then `config.yaml`, then the repository's harness. */
+export const resolveSettings = (builtIn: Folder, own: Folder): Checked<Settings<Stage>> =>
+  Either.gen(function* () {
+    const [shipped, written] = yield* Either.all([yamlFiles(builtIn), yamlFiles(own)])
+    const config: ConfigFile = (yield* layer(own, written.get("config"), (file) => decodeYaml(ConfigFile, file))) ?? {}
+    const harness = (folder: Folder, name: string | undefined) =>
+      Either.map(
+        layer(folder, name, (file) => decodeYaml(HarnessFile, file)),
+        (file): HarnessFile => file ?? {},
+      )
+
+    const names = [...new Set([...shipped.keys(), ...written.keys()])].filter((name) => name !== "config")
+    const enabled = config.stages?.map((name) => name.toLowerCase()) ?? names
+    const unknown = enabled.find((name) => !names.includes(name))
+    if (unknown !== undefined) {
+      const problem = `stages lists ${unknown}, which has no harness. The stages are ${names.join(", ")}.`
+      return yield* Either.left(fault(`${own.path}/${written.get("config")}`, problem))
+    }
+
+    const stages: Array<Stage> = []
+    for (const name of names.filter((name) => enabled.includes(name))) {
+      const path = `${own.path}/${written.get(name) ?? `${name}.yaml`}`
+      const [base, mine] = yield* Either.all([harness(builtIn, shipped.get(name)), harness(own, written.get(name))])
+      const stage = yield* resolveStage(name, { base, common: config, mine, path }, builtIn, own)
+      const rival = stages.find((other) => other.command === stage.command)
+      if (rival)
+        return yield* Either.left(fault(path, `command ${stage.command} is also ${rival.stage}'s. Change one.`))
+      stages.push(stage)
+    }
+
+    return {
+      killSwitch: config.kill_switch ?? false,
+      bots: (config.bots ?? []).map((bot) => `${bot.toLowerCase().replace(/^@|\[bot\]$/g, "")}[bot]`),
+      skipLabel: config.skip_label ?? "flightsteer-skip",
+      stages,
+    }
+  })
+
+export const stageNamed = <S extends Stage>(settings: Settings<S>, name: string): Checked<S> =>
+  Either.fromNullable(
+    settings.stages.find(({ stage }) => stage === name.toLowerCase()),
+    () =>
+      fault(name, `no such stage is switched on. The stages are ${settings.stages.map((s) => s.stage).join(", ")}.`),
+  )

@@ -1,0 +1,3 @@
+agent: fix.md
+publish: commit
+timeout_minutes: 60
