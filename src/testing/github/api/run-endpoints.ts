@@ -1,0 +1,64 @@
+import { Either } from "effect"
+import { type Model, workflow } from "../model.ts"
+import type { JobState, RunState } from "../run-state.ts"
+import { type Endpoints, found, type Incoming, notFound, pageNumber, pageOf, permit } from "./endpoint.ts"
+import { jobJson, matchingPulls, runJson, runStatus, shownTitle } from "./run-json.ts"
+
+const runOf = (incoming: Incoming) =>
+  Either.flatMap(permit(incoming, "actions", "read"), () => found(incoming.model.runs.get(Number(incoming.params.run))))
+
+/** All that can change in a run's record, which is far cheaper to hash than the record. */
+const versionOf = (model: Model, run: RunState) => [
+  [run.id, run.attempt, run.updatedAt, runStatus(run), run.conclusion, shownTitle(model, run)],
+  matchingPulls(model, run).map(({ pull }) => pull.head),
+]
+
+const second = (run: RunState) => Math.floor(run.createdAt / 1000)
+
+const filters = ["actor", "branch", "check_suite_id", "created", "event", "head_sha", "status"]
+
+const isListed = (model: Model, job: JobState) => {
+  if (model.faults.hidesWaitingJobs && job.startedAt === undefined && job.conclusion !== "skipped") return false
+  return job.listedAt <= model.now() || job.run.conclusion !== undefined || job.attempt < job.run.attempt
+}
+
+export const runEndpoints: Endpoints = {
+  "GET /actions/runs/{run}": (incoming) =>
+    Either.map(runOf(incoming), (run) => ({
+      status: 200,
+      json: () => runJson(incoming.model, run),
+      version: versionOf(incoming.model, run),
+    })),
+
+  "GET /actions/workflows/{workflow}/runs": (incoming) =>
+    Either.map(permit(incoming, "actions", "read"), () => {
+      const { model, params, query } = incoming
+      if (params.workflow !== workflow.file && params.workflow !== String(workflow.id)) return notFound
+      // A filtered listing comes from a search index that may be empty at any time. Here it always is.
+      const known = filters.some((name) => query.has(name)) ? [] : [...model.runs.values()]
+      // Newest first, but the runs of one second are not in the order of their ids.
+      const newest = known.sort((a, b) => second(b) - second(a) || a.id - b.id)
+      const runs = model.faults.listing?.(newest, pageNumber(incoming)) ?? newest
+      const { rows, headers } = pageOf(incoming, runs)
+      return {
+        status: 200,
+        json: () => ({ total_count: runs.length, workflow_runs: rows.map((run) => runJson(model, run)) }),
+        version: [runs.length, rows.map((run) => versionOf(model, run))],
+        headers,
+      }
+    }),
+
+  "GET /actions/runs/{run}/jobs": (incoming) =>
+    Either.map(runOf(incoming), (run) => {
+      const { model, query } = incoming
+      const all = query.get("filter") === "all"
+      const jobs = run.jobs.filter((job) => (all || job.attempt === run.attempt) && isListed(model, job))
+      const { rows, headers } = pageOf(incoming, jobs)
+      return {
+        status: 200,
+        json: () => ({ total_count: jobs.length, jobs: rows.map((job) => jobJson(model, job)) }),
+        version: [shownTitle(model, run), jobs.map((job) => [job.id, job.startedAt, job.conclusion])],
+        headers,
+      }
+    }),
+}

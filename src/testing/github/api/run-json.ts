@@ -1,0 +1,93 @@
+/** Runs and jobs, as REST spells them. */
+import { isPull, type PullItem } from "../item-state.ts"
+import { type Model, repositoryId, workflow } from "../model.ts"
+import type { JobState, RunState } from "../run-state.ts"
+import { linksBelow, repositoryJson, repositoryUrl, timestamp, timestampOrNull, userJson } from "./repository-json.ts"
+
+export const shownTitle = (model: Model, run: RunState): string =>
+  model.now() < run.titledAt ? run.defaultTitle : run.title
+
+/** The open pull requests with the run's head branch, whatever started it. A fork's never show. */
+export const matchingPulls = (model: Model, run: RunState): ReadonlyArray<PullItem> =>
+  run.head.fork
+    ? []
+    : [...model.items.values()]
+        .filter(isPull)
+        .filter(({ pull, closedAt }) => closedAt === undefined && !pull.fork && pull.branch === run.head.branch)
+
+export const runStatus = (run: RunState): string => {
+  if (run.conclusion !== undefined) return "completed"
+  return run.jobs.some((job) => job.startedAt !== undefined && job.conclusion === undefined) ? "in_progress" : "queued"
+}
+
+const runUrl = (model: Model, run: RunState) => `${repositoryUrl(model)}/actions/runs/${run.id}`
+
+const runPage = (model: Model, run: RunState) => `${model.serverUrl}/${model.name}/actions/runs/${run.id}`
+
+export const runJson = (model: Model, run: RunState) => {
+  const repo = { id: repositoryId, url: repositoryUrl(model), name: model.name.split("/")[1] }
+  return {
+    id: run.id,
+    node_id: `WFR_${run.id}`,
+    name: shownTitle(model, run),
+    display_title: shownTitle(model, run),
+    run_number: run.number,
+    run_attempt: run.attempt,
+    event: run.event,
+    status: runStatus(run),
+    conclusion: run.conclusion ?? null,
+    workflow_id: workflow.id,
+    path: workflow.path,
+    referenced_workflows: [],
+    head_branch: run.head.branch,
+    head_sha: run.head.sha,
+    head_commit: null,
+    pull_requests: matchingPulls(model, run).map(({ id, number, pull }) => ({
+      id,
+      number,
+      url: `${repo.url}/pulls/${number}`,
+      head: { ref: pull.branch, sha: pull.head, repo },
+      base: { ref: pull.base, sha: pull.start, repo },
+    })),
+    created_at: timestamp(run.createdAt),
+    updated_at: timestamp(run.updatedAt),
+    run_started_at: timestamp(run.startedAt),
+    actor: userJson(model, run.cause.by.login),
+    triggering_actor: userJson(model, run.triggeredBy),
+    url: runUrl(model, run),
+    html_url: runPage(model, run),
+    ...linksBelow(runUrl(model, run), "jobs logs check_suite cancel rerun artifacts workflow"),
+    repository: repositoryJson(model),
+    head_repository: repositoryJson(model, run.head.fork ? run.cause.item.author : undefined),
+  }
+}
+
+/** A job that never got a runner has a `started_at` all the same, and no job shows its steps. */
+export const jobJson = (model: Model, job: JobState) => {
+  const ran = job.startedAt !== undefined
+  return {
+    id: job.id,
+    node_id: `CR_${job.id}`,
+    run_id: job.run.id,
+    run_attempt: job.attempt,
+    run_url: runUrl(model, job.run),
+    url: `${repositoryUrl(model)}/actions/jobs/${job.id}`,
+    html_url: `${runPage(model, job.run)}/job/${job.id}`,
+    check_run_url: `${repositoryUrl(model)}/check-runs/${job.id}`,
+    workflow_name: shownTitle(model, job.run),
+    head_branch: job.run.head.branch,
+    head_sha: job.run.head.sha,
+    name: job.name,
+    status: job.conclusion !== undefined ? "completed" : ran ? "in_progress" : "pending",
+    conclusion: job.conclusion ?? null,
+    created_at: timestamp(job.createdAt),
+    started_at: timestamp(job.startedAt ?? job.createdAt),
+    completed_at: timestampOrNull(job.completedAt),
+    steps: [],
+    labels: ["ubuntu-latest"],
+    runner_id: ran ? job.id : null,
+    runner_name: ran ? `GitHub Actions ${job.id}` : null,
+    runner_group_id: ran ? 0 : null,
+    runner_group_name: ran ? "GitHub Actions" : null,
+  }
+}

@@ -1,0 +1,89 @@
+/** The simulated GitHub's own records of items. Times are exact milliseconds; the API shows whole seconds. */
+
+/** Who does something, and with which kind of token. */
+export interface Actor {
+  readonly login: string
+  readonly kind: "person" | "job" | "app"
+  /** The job that holds the token. */
+  readonly job?: number | undefined
+}
+
+export interface PostState {
+  readonly id: number
+  readonly author: Actor
+  readonly createdAt: number
+  updatedAt: number
+  body: string
+  /** Oldest first, each with the text that it replaced. */
+  readonly edits: Array<{ readonly by: string; readonly at: number; readonly before: string }>
+}
+
+export interface CommentState extends PostState {
+  readonly item: ItemState
+  minimized: boolean
+  readonly reactions: Array<{ readonly id: number; readonly by: string; readonly content: string; readonly at: number }>
+}
+
+export interface ReviewState extends PostState {
+  readonly commit: string
+  state: "PENDING" | "COMMENTED" | "APPROVED" | "CHANGES_REQUESTED" | "DISMISSED"
+}
+
+export interface ThreadState {
+  readonly id: number
+  readonly path: string
+  readonly line: number
+  resolved: boolean
+  readonly posts: Array<PostState>
+}
+
+export interface PullState {
+  readonly branch: string
+  readonly base: string
+  /** A fork's commits are in this repository only under `refs/pull/N/head`. */
+  readonly fork: boolean
+  draft: boolean
+  head: string
+  /** The commit of the base branch that the pull request starts from. */
+  start: string
+  /** Every head that it has had, oldest first. */
+  readonly heads: Array<{ readonly sha: string; readonly at: number; readonly by: Actor }>
+}
+
+export interface ItemState {
+  readonly id: number
+  readonly number: number
+  readonly author: string
+  readonly createdAt: number
+  updatedAt: number
+  /** Counts the changes that show in the ETag of the issue record. */
+  revision: number
+  closedAt: number | undefined
+  title: string
+  body: string | null
+  readonly labels: Set<string>
+  readonly pull: PullState | undefined
+  readonly comments: Array<CommentState>
+  readonly reviews: Array<ReviewState>
+  readonly threads: Array<ThreadState>
+}
+
+export interface PullItem extends ItemState {
+  readonly pull: PullState
+}
+
+export const isPull = (item: ItemState): item is PullItem => item.pull !== undefined
+
+/** Something that happened on an item, as GitHub would tell a workflow. */
+export interface ItemEvent {
+  readonly name: "issues" | "issue_comment" | "pull_request" | "pull_request_review" | "pull_request_review_comment"
+  readonly action: string
+  readonly item: ItemState
+  readonly by: Actor
+  readonly comment?: CommentState
+  readonly review?: ReviewState
+  readonly thread?: ThreadState
+  readonly label?: string
+  /** More fields of the payload, such as `changes`. */
+  readonly details?: Readonly<Record<string, unknown>>
+}
