@@ -1,0 +1,20 @@
+import { ParseResult, Schema } from "effect"
+
+/** A schema that reads one of GitHub's records into a value of ours. Nothing is ever encoded back. */
+export const readAs = <From, I, To>(from: Schema.Schema<From, I>, read: (record: From) => To): Schema.Schema<To, I> =>
+  Schema.transformOrFail(
+    from,
+    Schema.declare((_value): _value is To => true),
+    {
+      decode: (record) => ParseResult.succeed(read(record)),
+      encode: (value, _, ast) => ParseResult.fail(new ParseResult.Forbidden(ast, value)),
+    },
+  )
+
+export const Time = readAs(Schema.Date, (date) => date.getTime())
+
+/** A field that may be missing or null, read as undefined either way. */
+export const maybe = <A, I>(schema: Schema.Schema<A, I>) => Schema.optionalWith(schema, { nullable: true })
+
+/** The name that GitHub shows for a deleted user. */
+export const ghost = "ghost"

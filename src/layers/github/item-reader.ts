@@ -1,0 +1,81 @@
+import { Effect, type Schema } from "effect"
+import type { Item, Thread } from "../../domain/item.ts"
+import type { ForgeError } from "../../services/forge.ts"
+import * as Records from "./item-records.ts"
+import { commentsQuery, itemQuery, reviewsQuery, threadPostsQuery, threadsQuery } from "./queries.ts"
+import { body, type Transport } from "./transport.ts"
+
+/**
+ * Reads back from the newest page until the list is whole. It stops early where a page reaches into `known` and the
+ * count then adds up. After a deletion it does not, and all is read again.
+ */
+const whole = Effect.fnUntraced(function* <A extends { readonly id: unknown }>(
+  newest: Records.Page<A>,
+  older: (before: string) => Effect.Effect<Records.Page<A>, ForgeError>,
+  known: ReadonlyArray<A> = [],
+) {
+  let { entries, before } = newest
+  while (before !== undefined) {
+    const first = entries[0]?.id
+    const kept = known.findIndex((entry) => entry.id === first)
+    if (kept >= 0 && kept + entries.length === newest.total) return [...known.slice(0, kept), ...entries]
+    const page = yield* older(before)
+    entries = [...page.entries, ...entries]
+    before = page.before
+  }
+  return entries
+})
+
+/** Reads items with GraphQL, which is metered apart from REST and alone tells an edit from any other update. */
+export const itemReader = (transport: Transport) => {
+  let last: Item | undefined
+
+  return Effect.fnUntraced(function* (number: number) {
+    const ask = <A, I>(query: string, answer: Schema.Schema<A, I>, variables: Readonly<Record<string, unknown>>) =>
+      transport.send(
+        {
+          what: `read #${number}`,
+          needs: "issues: read, pull-requests: read, contents: read",
+          ...transport.graphql(query, variables),
+        },
+        body(answer),
+      )
+    const older =
+      <A, I>(query: string, answer: Schema.Schema<A, I>) =>
+      (before: string) =>
+        ask(query, answer, { number, before })
+
+    const thread = ({ id, path, line, isResolved, comments }: Records.ThreadNode) =>
+      whole(comments, (postsBefore) => ask(threadPostsQuery, Records.ThreadPostsAnswer, { id, postsBefore })).pipe(
+        Effect.map((all) => all.filter(({ pending }) => !pending).map(({ post }) => post)),
+        Effect.map((posts): Thread => ({ path, line, resolved: isResolved, posts })),
+      )
+
+    const known = last?.number === number ? last : undefined
+    const node = yield* ask(itemQuery, Records.ItemAnswer, { number })
+    const pull = node.__typename === "PullRequest" ? node : undefined
+    // Threads gain replies and are resolved at any age, so none of them is kept.
+    const threads = pull ? yield* whole(pull.reviewThreads, older(threadsQuery, Records.ThreadsAnswer)) : []
+    const item: Item = {
+      number,
+      author: node.author,
+      createdAt: node.createdAt,
+      open: !node.closed,
+      title: node.title,
+      body: node.body,
+      labels: node.labels?.nodes.map((label) => label.name) ?? [],
+      pull: pull && {
+        head: pull.headRefOid,
+        branch: pull.headRefName,
+        base: pull.baseRefName,
+        fork: pull.isCrossRepository,
+        commits: pull.commits.nodes.map(({ commit }) => ({ sha: commit.oid, message: commit.message })),
+      },
+      comments: yield* whole(node.comments, older(commentsQuery, Records.CommentsAnswer), known?.comments),
+      reviews: pull ? yield* whole(pull.reviews, older(reviewsQuery, Records.ReviewsAnswer), known?.reviews) : [],
+      threads: (yield* Effect.forEach(threads, thread)).filter(({ posts }) => posts.length > 0),
+    }
+    last = item
+    return item
+  })
+}

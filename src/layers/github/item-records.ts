@@ -1,0 +1,142 @@
+import { Schema } from "effect"
+import type { Comment, Post, Review } from "../../domain/item.ts"
+import { ghost, maybe, readAs, Time } from "./decoded.ts"
+
+/** GraphQL leaves the `[bot]` off a bot's login, so a person could otherwise pass for the bot of the same name. */
+const Login = readAs(Schema.NullOr(Schema.Struct({ __typename: Schema.String, login: Schema.String })), (actor) => {
+  if (actor === null) return ghost
+  return actor.__typename === "Bot" && !actor.login.endsWith("[bot]") ? `${actor.login}[bot]` : actor.login
+})
+
+const Text = readAs(Schema.NullOr(Schema.String), (text) => text ?? "")
+
+const nodes = <A, I>(node: Schema.Schema<A, I>) =>
+  readAs(Schema.Array(Schema.NullOr(node)), (all) => all.flatMap((one) => (one === null ? [] : [one])))
+
+export interface Page<A> {
+  readonly total: number
+  /** The cursor of the page of older entries, if there is one. */
+  readonly before: string | undefined
+  readonly entries: ReadonlyArray<A>
+}
+
+const page = <A, I>(node: Schema.Schema<A, I>) =>
+  readAs(
+    Schema.Struct({
+      totalCount: Schema.Number,
+      pageInfo: Schema.Struct({ hasPreviousPage: Schema.Boolean, startCursor: maybe(Schema.String) }),
+      nodes: nodes(node),
+    }),
+    ({ totalCount, pageInfo, nodes }): Page<A> => ({
+      total: totalCount,
+      before: pageInfo.hasPreviousPage ? pageInfo.startCursor : undefined,
+      entries: nodes,
+    }),
+  )
+
+const PostFields = {
+  fullDatabaseId: Schema.Union(Schema.NumberFromString, Schema.Number),
+  author: Login,
+  body: Text,
+  createdAt: Time,
+  lastEditedAt: maybe(Time),
+  editor: Login,
+}
+
+const postOf = (node: Schema.Struct.Type<typeof PostFields>): Post => ({
+  id: node.fullDatabaseId,
+  author: node.author,
+  body: node.body,
+  createdAt: node.createdAt,
+  edit: node.lastEditedAt === undefined ? undefined : { by: node.editor, at: node.lastEditedAt },
+})
+
+const comments = page(
+  readAs(
+    Schema.Struct({ ...PostFields, id: Schema.String, isMinimized: Schema.Boolean }),
+    (node): Comment => ({ ...postOf(node), nodeId: node.id, folded: node.isMinimized }),
+  ),
+)
+
+const reviews = page(
+  readAs(
+    Schema.Struct({
+      ...PostFields,
+      state: Schema.Literal("APPROVED", "CHANGES_REQUESTED", "COMMENTED", "DISMISSED"),
+      submittedAt: maybe(Time),
+    }),
+    (node): Review => ({ ...postOf(node), createdAt: node.submittedAt ?? node.createdAt, state: node.state }),
+  ),
+)
+
+const threadPosts = page(
+  readAs(Schema.Struct({ ...PostFields, state: Schema.String }), (node) => ({
+    id: node.fullDatabaseId,
+    post: postOf(node),
+    pending: node.state === "PENDING",
+  })),
+)
+
+const ThreadNode = Schema.Struct({
+  id: Schema.String,
+  path: Schema.String,
+  line: maybe(Schema.Number),
+  isResolved: Schema.Boolean,
+  comments: threadPosts,
+})
+export type ThreadNode = typeof ThreadNode.Type
+
+const Common = {
+  number: Schema.Number,
+  author: Login,
+  createdAt: Time,
+  closed: Schema.Boolean,
+  title: Schema.String,
+  body: Text,
+  labels: maybe(Schema.Struct({ nodes: nodes(Schema.Struct({ name: Schema.String })) })),
+  comments,
+}
+
+const data = <A, I, B>(schema: Schema.Schema<A, I>, pick: (data: A) => B) =>
+  readAs(Schema.Struct({ data: schema }), (answer) => pick(answer.data))
+
+const onItem = <A, I, B>(schema: Schema.Schema<A, I>, pick: (item: A) => B) =>
+  data(Schema.Struct({ repository: Schema.Struct({ issueOrPullRequest: schema }) }), ({ repository }) =>
+    pick(repository.issueOrPullRequest),
+  )
+
+export const ItemAnswer = onItem(
+  Schema.Union(
+    Schema.Struct({ __typename: Schema.Literal("Issue"), ...Common }),
+    Schema.Struct({
+      __typename: Schema.Literal("PullRequest"),
+      ...Common,
+      headRefOid: Schema.String,
+      headRefName: Schema.String,
+      baseRefName: Schema.String,
+      isCrossRepository: Schema.Boolean,
+      commits: Schema.Struct({
+        nodes: nodes(Schema.Struct({ commit: Schema.Struct({ oid: Schema.String, message: Schema.String }) })),
+      }),
+      reviews,
+      reviewThreads: page(ThreadNode),
+    }),
+  ),
+  (item) => item,
+)
+
+export const CommentsAnswer = onItem(Schema.Struct({ comments }), (item) => item.comments)
+
+export const ReviewsAnswer = onItem(Schema.Struct({ reviews }), (item) => item.reviews)
+
+export const ThreadsAnswer = onItem(Schema.Struct({ reviewThreads: page(ThreadNode) }), (item) => item.reviewThreads)
+
+export const ThreadPostsAnswer = data(
+  Schema.Struct({ node: Schema.Struct({ comments: threadPosts }) }),
+  ({ node }) => node.comments,
+)
+
+export const ViewerAnswer = data(
+  Schema.Struct({ viewer: Schema.Struct({ login: Schema.String }) }),
+  ({ viewer }) => viewer.login,
+)

@@ -1,0 +1,148 @@
+import { Octokit } from "@octokit/rest"
+import { Clock, type Duration, Effect, Option, ParseResult, Redacted, Schema } from "effect"
+import { type Author, ForgeError } from "../../services/forge.ts"
+import { type Answer, Fault, faultOf, type Headers } from "./fault.ts"
+import { persistence } from "./persistence.ts"
+
+export interface GitHubSettings {
+  /** `owner/name`. */
+  readonly repository: string
+  readonly apiUrl: string
+  /** By default it follows from `apiUrl`, on Enterprise Server too. */
+  readonly graphqlUrl?: string | undefined
+  readonly token: Redacted.Redacted<string>
+  /** A GitHub App that publishes results. Its token is asked for at each use, so it can be renewed. */
+  readonly publisher?:
+    | { readonly token: Effect.Effect<Redacted.Redacted<string>, { readonly message: string }> }
+    | undefined
+  readonly fetch?: typeof globalThis.fetch | undefined
+  /** How long one call may wait for a rate limit to lift. Timeouts and back-off shrink when it is short. */
+  readonly patience: Duration.DurationInput
+  /** `false` turns conditional requests off. */
+  readonly conditional?: boolean | undefined
+}
+
+export interface Request {
+  /** Completes "Could not …". */
+  readonly what: string
+  /** The permission that it takes, as a workflow spells it. */
+  readonly needs: string
+  /** A method and a path. `{owner}` and `{repo}` are filled in. */
+  readonly route: string
+  readonly params?: Readonly<Record<string, unknown>>
+  readonly etag?: string | undefined
+  readonly as?: Author
+  /** Set for a write that must not be repeated once it may have happened. */
+  readonly once?: boolean
+}
+
+const reserve = 0.15
+
+const quiet = { debug: () => {}, info: () => {}, warn: () => {}, error: () => {} }
+
+const answerIn = Schema.decodeUnknownOption(
+  Schema.Struct({
+    response: Schema.Struct({
+      status: Schema.Number,
+      headers: Schema.Record({ key: Schema.String, value: Schema.String }),
+      data: Schema.Unknown,
+    }),
+  }),
+)
+
+/** Reads the body of an answer. One that does not fit may have been cut off on its way, so it counts as an outage. */
+export const body = <A, I>(schema: Schema.Schema<A, I>) => {
+  const decode = ParseResult.decodeUnknown(schema)
+  return (answer: Answer): Effect.Effect<A, Fault> =>
+    Effect.mapError(decode(answer.data), (issue) => {
+      const path = ParseResult.ArrayFormatter.formatIssueSync(issue)[0]?.path.join(".") || "its top"
+      return new Fault({ reason: "unavailable", detail: `the answer is not in GitHub's format, at ${path}` })
+    })
+}
+
+export type Transport = ReturnType<typeof makeTransport>
+
+/** Sends requests through Octokit, with every wait on Effect's clock. */
+export const makeTransport = (settings: GitHubSettings) => {
+  const [owner, repo] = settings.repository.split("/")
+  const baseUrl = settings.apiUrl.replace(/\/+$/, "")
+  const graphqlUrl = settings.graphqlUrl ?? `${baseUrl.replace(/\/api\/v3$/, "/api")}/graphql`
+  const octokit = new Octokit({
+    baseUrl,
+    userAgent: "flightsteer",
+    log: quiet,
+    request: { fetch: settings.fetch, log: quiet },
+  })
+  const { timeout, rateLimits, outages } = persistence(settings.patience)
+
+  /** For each meter of the job's token, the time until which it is down to its reserve. */
+  const lowUntil = new Map<unknown, number>()
+  const meter = (request: Request, headers: Headers) => {
+    const [remaining, limit] = [Number(headers["x-ratelimit-remaining"]), Number(headers["x-ratelimit-limit"])]
+    if (Number.isNaN(remaining + limit)) return
+    const until = remaining <= limit * reserve ? Number(headers["x-ratelimit-reset"]) * 1000 : 0
+    lowUntil.set(request.route.endsWith(graphqlUrl), until)
+  }
+
+  const exchange = (request: Request, token: string) =>
+    Effect.tryPromise({
+      try: (signal): Promise<Answer> =>
+        octokit.request(request.route, {
+          ...(request.route.includes("{owner}") && { owner, repo }),
+          ...request.params,
+          // GitHub lets caches keep an answer for a minute.
+          headers: { authorization: `token ${token}`, "cache-control": "no-cache", "if-none-match": request.etag },
+          request: { signal },
+        }),
+      catch: (error) => ({ answer: answerIn(error), words: error instanceof Error ? error.message : String(error) }),
+    }).pipe(
+      Effect.catchAll(({ answer, words }) =>
+        Option.isSome(answer)
+          ? Effect.succeed<Answer>(answer.value.response)
+          : new Fault({
+              reason: "unavailable",
+              detail: `${baseUrl} is out of reach (${words.replaceAll(token, "***")})`,
+            }),
+      ),
+      Effect.timeoutFail({
+        duration: timeout,
+        onTimeout: () => new Fault({ reason: "unavailable", detail: `${baseUrl} did not answer in time` }),
+      }),
+    )
+
+  const attempt = Effect.fnUntraced(function* (request: Request) {
+    const app = request.as === "publisher" ? settings.publisher : undefined
+    const token = app
+      ? yield* Effect.mapError(app.token, ({ message }) => new Fault({ reason: "forbidden", detail: message }))
+      : settings.token
+    const answer = yield* exchange(request, Redacted.value(token))
+    if (!app) meter(request, answer.headers)
+    const fault = faultOf(answer, request.needs, yield* Clock.currentTimeMillis)
+    return fault ? yield* fault : answer
+  })
+
+  const giveUp = (request: Request, { reason, detail, wait }: Fault) =>
+    Effect.flatMap(Clock.currentTimeMillis, (now) => {
+      const reset = new Date(now + Math.max(wait ?? 60_000, 0)).toISOString().slice(11, 19)
+      const advice = reason === "rate-limited" ? `. Try again after it resets, at ${reset} UTC` : ""
+      return new ForgeError({ reason, message: `Could not ${request.what}: ${detail}${advice}.` })
+    })
+
+  const send = <A>(request: Request, read: (answer: Answer) => Effect.Effect<A, Fault>) => {
+    const once = Effect.flatMap(attempt(request), read)
+    return (request.once ? once : Effect.retry(once, outages)).pipe(
+      Effect.retry(rateLimits),
+      Effect.catchAll((fault) => giveUp(request, fault)),
+    )
+  }
+
+  return {
+    send,
+    write: (request: Request) => send(request, () => Effect.void),
+    graphql: (query: string, variables: Readonly<Record<string, unknown>> = {}) => ({
+      route: `POST ${graphqlUrl}`,
+      params: { query, variables: { ...(query.includes("$owner") && { owner, repo }), ...variables } },
+    }),
+    hasSpare: Effect.map(Clock.currentTimeMillis, (now) => ![...lowUntil.values()].some((until) => until > now)),
+  }
+}

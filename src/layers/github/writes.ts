@@ -1,0 +1,114 @@
+import { Effect } from "effect"
+import type { Forge } from "../../services/forge.ts"
+import { foldMutation } from "./queries.ts"
+import { Identified, ReviewRecord } from "./rest-records.ts"
+import { body, type Request, type Transport } from "./transport.ts"
+
+const repo = "/repos/{owner}/{repo}"
+
+/** Comments and labels take the first of these on an issue, and the second on a pull request. */
+const needs = "issues: write, pull-requests: write"
+
+const asReviewer = { needs: "pull-requests: write", as: "publisher" } as const
+
+const longestDescription = 140
+
+export const writes = ({ send, write, graphql }: Transport) => {
+  const create = (request: Request) => Effect.map(send({ ...request, once: true }, body(Identified)), ({ id }) => id)
+
+  return {
+    comment: (item, text, as) =>
+      create({
+        what: `comment on #${item}`,
+        needs,
+        as,
+        route: `POST ${repo}/issues/{item}/comments`,
+        params: { item, body: text },
+      }),
+
+    editComment: (id, text) =>
+      write({
+        what: `edit comment ${id}`,
+        needs,
+        route: `PATCH ${repo}/issues/comments/{id}`,
+        params: { id, body: text },
+      }),
+
+    fold: (id) => write({ what: "fold a comment", needs, ...graphql(foldMutation, { id }) }),
+
+    react: (id) =>
+      write({
+        what: `react to comment ${id}`,
+        needs,
+        route: `POST ${repo}/issues/comments/{id}/reactions`,
+        params: { id, content: "eyes" },
+      }),
+
+    review: (item, { head, event, body: text, comments }) =>
+      create({
+        ...asReviewer,
+        what: `review #${item}`,
+        route: `POST ${repo}/pulls/{item}/reviews`,
+        params: {
+          item,
+          commit_id: head,
+          event,
+          body: text,
+          comments: comments.map(({ path, line, body }) => ({ path, line, side: "RIGHT", body })),
+        },
+      }),
+
+    editReview: (item, id, text) =>
+      write({
+        ...asReviewer,
+        what: `edit review ${id}`,
+        route: `PUT ${repo}/pulls/{item}/reviews/{id}`,
+        params: { item, id, body: text },
+      }),
+
+    // GitHub refuses a second dismissal, which is what a retry sends if only the answer to the first was lost.
+    dismissReview: (item, id, message) => {
+      const request = { ...asReviewer, what: `dismiss review ${id}`, params: { item, id } }
+      const path = `${repo}/pulls/{item}/reviews/{id}`
+      return write({ ...request, route: `PUT ${path}/dismissals`, params: { item, id, message } }).pipe(
+        Effect.catchIf(
+          (error) => error.reason === "refused",
+          (refusal) =>
+            send({ ...request, route: `GET ${path}` }, body(ReviewRecord)).pipe(
+              Effect.mapError(() => refusal),
+              Effect.flatMap(({ state }) => (state === "DISMISSED" ? Effect.void : refusal)),
+            ),
+        ),
+      )
+    },
+
+    relabel: Effect.fnUntraced(function* (item, add, remove) {
+      const request = { what: `change the labels of #${item}`, needs }
+      const path = `${repo}/issues/{item}/labels`
+      if (add.length > 0) yield* write({ ...request, route: `POST ${path}`, params: { item, labels: add } })
+      for (const name of remove) {
+        yield* write({ ...request, route: `DELETE ${path}/{name}`, params: { item, name } }).pipe(
+          Effect.catchIf(
+            (error) => error.reason === "not-found",
+            () => Effect.void,
+          ),
+        )
+      }
+    }),
+
+    setStatus: ({ sha, context, state, description, url }) =>
+      write({
+        what: "set the commit status",
+        needs: "statuses: write",
+        route: `POST ${repo}/statuses/{sha}`,
+        params: {
+          sha,
+          context,
+          state,
+          // GitHub refuses characters of four bytes here.
+          description: description.replace(/[\u{10000}-\u{10ffff}]/gu, "").slice(0, longestDescription),
+          target_url: url,
+        },
+      }),
+  } satisfies Partial<Forge["Type"]>
+}
