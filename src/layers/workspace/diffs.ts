@@ -1,0 +1,79 @@
+import { join } from "node:path"
+import { Array, Effect, Stream } from "effect"
+import type { Revision } from "../../domain/diff.ts"
+import { patchBuilder, type Section } from "../../domain/patch.ts"
+import { type Desk, headGone } from "../../services/workspace.ts"
+import { entriesOf, fingerprintOf, pathsOf, type Sides, sectionsOf } from "./compare.ts"
+import { fieldsOf, type Git } from "./git.ts"
+import { mergeTrees } from "./merge.ts"
+import { isMissing, type Remote } from "./remote.ts"
+
+/** Those of these paths that a commit's `.gitattributes` mark as `linguist-generated`. */
+const generatedIn = Effect.fnUntraced(function* (git: Git, commit: string, paths: ReadonlyArray<string>) {
+  const env = { GIT_INDEX_FILE: join(git.gitDir, "attributes-index") }
+  yield* git.bytes(["read-tree", commit], { env })
+  const stdin = paths.map((path) => `${path}\0`).join("")
+  const answers = yield* git.bytes(["check-attr", "--cached", "-z", "--stdin", "linguist-generated"], { env, stdin })
+  const marked = Array.chunksOf(fieldsOf(answers), 3).filter(([, , value]) => value === "set" || value === "true")
+  return new Set(marked.map(([path]) => path))
+})
+
+/** What a pull request changes, and what its author has changed since an earlier head. */
+export const diffsOf = (
+  git: Git,
+  remote: Remote,
+  omits: (path: string) => boolean,
+): Pick<Desk, "diff" | "interdiff"> => {
+  /** Only the base branch says what is generated. A pull request could otherwise hide its own changes. */
+  let trusted: string | undefined
+
+  const patchFor = (to: Revision) => {
+    const generated = new Set<string>()
+    const { add, result } = patchBuilder((path) => omits(path) || generated.has(path))
+    const include = Effect.fnUntraced(function* (sides: Sides, keep: (section: Section) => boolean = () => true) {
+      const entries = yield* entriesOf(git, sides)
+      for (const path of yield* generatedIn(git, trusted ?? to.mergeBase, pathsOf(entries))) generated.add(path)
+      yield* Stream.runForEach(Stream.filter(sectionsOf(git, sides, entries), keep), (section) =>
+        Effect.sync(() => add(section)),
+      )
+    })
+    return { include, result }
+  }
+
+  const diff: Desk["diff"] = Effect.fn("Workspace.diff")(function* ({ head, base }) {
+    const { baseTip, mergeBase } = yield* remote.meet(head, base)
+    trusted = baseTip
+    const { include, result } = patchFor({ head, mergeBase })
+    const sides = [mergeBase, head] as const
+    const fingerprint = yield* Effect.zipRight(include(sides), fingerprintOf(git, sides), { concurrent: true })
+    return { head, mergeBase, baseTip, fingerprint, ...result }
+  })
+
+  /** Replays the old change on the new base. Whatever the new head has beyond that is the author's. */
+  const interdiff: Desk["interdiff"] = Effect.fn("Workspace.interdiff")(function* (from, to) {
+    yield* remote.ensure([to.head, to.mergeBase])
+    yield* Effect.catchIf(remote.ensure([from.head, from.mergeBase]), isMissing, () => headGone(from.head))
+    const replayed = yield* mergeTrees(git, { base: from.mergeBase, ours: to.mergeBase, theirs: from.head })
+    const { include, result } = patchFor(to)
+
+    // A conflict in text shows as its markers giving way to the resolution. In any other conflict git has picked a
+    // side, and an author who picked the same would show no change. So such a file is compared with the new base or,
+    // if the author gave way to the base, with the old head.
+    const unsettled = new Set(replayed.conflicts)
+    const names = ({ file, from }: Section) => [file.path, from]
+    const settle = (section: Section) =>
+      names(section)
+        .map((name) => unsettled.delete(name))
+        .includes(true)
+    yield* include([replayed.tree, to.head], (section) => {
+      if (!names(section).some((name) => unsettled.has(name))) return true
+      if (/\n-<{7} [0-9a-f]{40}/.test(section.text)) return settle(section)
+      for (const name of names(section)) unsettled.add(name)
+      return false
+    })
+    for (const before of [to.mergeBase, from.head]) if (unsettled.size > 0) yield* include([before, to.head], settle)
+    return result
+  })
+
+  return { diff, interdiff }
+}

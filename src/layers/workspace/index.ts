@@ -1,0 +1,73 @@
+import { mkdir } from "node:fs/promises"
+import { tmpdir } from "node:os"
+import { join, resolve } from "node:path"
+import { Effect, Layer, type Scope } from "effect"
+import { matcher } from "../../domain/patch.ts"
+import { type Desk, Workspace, type WorkspaceError } from "../../services/workspace.ts"
+import { checkOut, initCheckout } from "./checkout.ts"
+import { diffsOf } from "./diffs.ts"
+import { onDisk, replaceFile, scratchFolder } from "./disk.ts"
+import { type Committer, failure, gitIn } from "./git.ts"
+import { guidanceOf } from "./guidance.ts"
+import { handoverOf } from "./handover.ts"
+import { pushOf } from "./push.ts"
+import { remoteOf, type Token } from "./remote.ts"
+
+export interface GitWorkspaceOptions {
+  /** An http(s) URL, or the path of a local repository. */
+  readonly remote: string
+  /** Asked for on each fetch, so it may be renewed. A local repository needs none. */
+  readonly token?: Token | undefined
+  /** `token`, unless given. */
+  readonly pushToken?: Token | undefined
+  readonly committer: Committer
+  /** The runner's environment. git gets only its `PATH`, proxies and certificates. */
+  readonly env: Readonly<Record<string, string | undefined>>
+}
+
+const openDesk = Effect.fn("Workspace.open")(function* (
+  options: GitWorkspaceOptions,
+  omit: ReadonlyArray<string>,
+): Effect.fn.Return<Desk, WorkspaceError, Scope.Scope> {
+  const root = yield* scratchFolder(resolve(options.env.RUNNER_TEMP || tmpdir()))
+  const folders = { checkout: join(root, "checkout"), inputs: join(root, "inputs") }
+  yield* onDisk(() => Promise.all([mkdir(folders.checkout), mkdir(folders.inputs)]))
+  const git = gitIn({ gitDir: join(root, "repository.git") }, options)
+  const checkout = gitIn({ gitDir: join(folders.checkout, ".git"), workTree: folders.checkout }, options)
+  yield* git.bytes(["init", "--quiet", "--bare", "--template="])
+
+  const remote = remoteOf(git, options.remote, options.token)
+  const { diff, interdiff } = diffsOf(git, remote, matcher(omit))
+  const push = pushOf(git, remote, options.pushToken ?? options.token)
+  /** A fetch changes which history is here, so the steps take turns. */
+  const inTurn = (yield* Effect.makeSemaphore(1)).withPermits(1)
+  let handover: ReturnType<typeof handoverOf> | undefined
+  const checkedOut = Effect.suspend(() =>
+    handover === undefined ? failure({ message: "Nothing has been checked out." }) : Effect.succeed(handover),
+  )
+
+  return {
+    folders,
+    diff: (pull) => inTurn(diff(pull)),
+    interdiff: (from, to) => inTurn(interdiff(from, to)),
+    defaultTip: inTurn(remote.tip("HEAD", 1)),
+    guidance: (commit) => guidanceOf(git, commit),
+    checkOut: Effect.fnUntraced(function* (commit) {
+      if (handover === undefined) yield* initCheckout(checkout, options.committer)
+      yield* checkOut(checkout, git, commit)
+      handover = handoverOf(git, commit)
+    }, inTurn),
+    stage: (name, text) => {
+      const path = join(folders.inputs, name)
+      if (path.startsWith(`${folders.inputs}/`)) return inTurn(replaceFile(path, text))
+      return failure({ message: `${JSON.stringify(name)} is not the name of a file in the inputs.` })
+    },
+    offer: (box, head) => inTurn(Effect.flatMap(checkedOut, ({ offer }) => offer(box, head))),
+    collect: (box, head) => inTurn(Effect.flatMap(checkedOut, ({ collect }) => collect(box, head))),
+    push: (change, to) => inTurn(push(change, to)),
+  }
+})
+
+/** A workspace on the machine's git, which must be 2.38 or newer. */
+export const gitWorkspaceLayer = (options: GitWorkspaceOptions): Layer.Layer<Workspace> =>
+  Layer.succeed(Workspace, { open: ({ omit }) => openDesk(options, omit) })

@@ -1,0 +1,45 @@
+import { Effect } from "effect"
+import { branchMoved, type Desk, PushRefused } from "../../services/workspace.ts"
+import { exited, type Git, lastWords, textOf } from "./git.ts"
+import { isDenied, isMissing, type Remote, retries, type Token } from "./remote.ts"
+
+/** How many commits may have landed on ours before we look for it again. */
+const lookBack = 64
+
+export const pushOf = (git: Git, remote: Remote, token: Token | undefined): Desk["push"] => {
+  /** A commit's sha depends on the time, so a retry must use the one that was made first. */
+  const made = new Map<string, string>()
+
+  const send = Effect.fnUntraced(
+    function* (commit: string, parent: string, branch: string) {
+      const ref = `refs/heads/${branch}`
+      const tip = yield* Effect.catchIf(remote.tip(ref, lookBack), isMissing, () => branchMoved(branch))
+      // Also when git would accept the push: it would undo a rewind of the branch.
+      if (tip !== parent) {
+        const landed = yield* git.attempt(["merge-base", "--is-ancestor", commit, tip])
+        return landed.exitCode === 0 ? commit : yield* branchMoved(branch)
+      }
+      const call = yield* remote.authorized(token)
+      const { exitCode, stdout, stderr } = yield* git.attempt(
+        ["push", "--porcelain", remote.url, `${commit}:${ref}`],
+        call,
+      )
+      if (exitCode === 0) return commit
+      const rejection = /^!\t.*\t(\[(?:remote )?rejected\].*)/m.exec(textOf(stdout))?.[1]
+      if (rejection?.startsWith("[rejected]")) return yield* branchMoved(branch)
+      if (rejection === undefined && !isDenied(stderr)) return yield* exited("push", stderr)
+      const why = rejection ?? "The token needs the permission contents: write."
+      return yield* new PushRefused({ message: `The push to ${branch} was refused. ${why} ${lastWords(stderr)}` })
+    },
+    Effect.retry({ schedule: retries, while: (error) => error._tag === "WorkspaceError" }),
+  )
+
+  return Effect.fn("Workspace.push")(function* ({ parent, tree }, { branch, message }) {
+    const key = `${parent} ${tree} ${message}`
+    // git refuses a message with a NUL.
+    const stdin = `${message.replaceAll("\0", "").trimEnd()}\n`
+    const commit = made.get(key) ?? (yield* git.text(["commit-tree", "-p", parent, tree], { stdin }))
+    made.set(key, commit)
+    return yield* send(commit, parent, branch)
+  })
+}
