@@ -14,3 +14,13 @@ export interface Usage {
 export const noUsage: Usage = { input: 0, output: 0, reasoning: 0, cacheCreation: 0, cacheRead: 0, turns: 0 }
 
 export const totalTokens = (usage: Usage): number => usage.input + usage.output + usage.cacheCreation + usage.cacheRead
+
+export const addUsage = (a: Usage, b: Usage): Usage => ({
+  input: a.input + b.input,
+  output: a.output + b.output,
+  reasoning: a.reasoning + b.reasoning,
+  cacheCreation: a.cacheCreation + b.cacheCreation,
+  cacheRead: a.cacheRead + b.cacheRead,
+  turns: a.turns + b.turns,
+  usd: (a.usd ?? 0) + (b.usd ?? 0) || undefined,
+})

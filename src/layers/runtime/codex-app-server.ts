@@ -1,0 +1,205 @@
+import { Schema } from "effect"
+import { AgentEvent, type Message } from "../../domain/agent.ts"
+import { apart, codex, codexLaunch, withoutMentions } from "./codex.ts"
+import { duplex, type Protocol, type Step } from "./duplex.ts"
+import type { Runtime } from "./runtime.ts"
+import { Count, interrupted, turnFailed } from "./wire.ts"
+
+const { Struct, Literal, Union, String: Text, optional, NullishOr } = Schema
+
+const Id = Union(Text, Schema.Number)
+const Failure = Struct({ message: Text, codexErrorInfo: optional(Schema.Unknown) })
+const Turn = Struct({ id: Text, status: Text, error: NullishOr(Failure) })
+const Item = Struct({
+  type: Text,
+  clientId: NullishOr(Text),
+  text: optional(Text),
+  command: optional(Text),
+  changes: optional(Schema.Array(Struct({ path: Text }))),
+})
+const Tokens = Struct({
+  inputTokens: Count,
+  cachedInputTokens: Count,
+  cacheWriteInputTokens: Count,
+  outputTokens: Count,
+  reasoningOutputTokens: Count,
+  totalTokens: Count,
+})
+
+const notice = <const Methods extends readonly [string, ...Array<string>], Params extends Schema.Struct.Fields>(
+  methods: Methods,
+  params: Params,
+) => Struct({ method: Literal(...methods), params: Struct(params) })
+
+const Notice = Union(
+  notice(["turn/started", "turn/completed"], { turn: Turn }),
+  notice(["item/started", "item/completed"], { item: Item }),
+  notice(["thread/tokenUsage/updated"], { tokenUsage: Struct({ total: Tokens }) }),
+  notice(["error"], { error: Failure }),
+  notice(["warning"], { message: Text }),
+  notice(["configWarning", "deprecationNotice"], { summary: Text }),
+  notice(["thread/started", "thread/status/changed", "turn/diff/updated", "turn/plan/updated"], {}),
+  notice(["account/rateLimits/updated", "remoteControl/status/changed", "skills/changed"], {}),
+  notice(["item/agentMessage/delta", "item/reasoning/textDelta", "item/reasoning/summaryTextDelta"], {}),
+  notice(["item/reasoning/summaryPartAdded", "item/fileChange/outputDelta", "item/fileChange/patchUpdated"], {}),
+  notice(["item/commandExecution/outputDelta", "item/commandExecution/terminalInteraction"], {}),
+)
+const Answer = Struct({
+  id: Id,
+  result: Struct({
+    thread: optional(Struct({ id: Text })),
+    model: optional(Text),
+    turn: optional(Struct({ id: Text })),
+  }),
+})
+const Refusal = Struct({ id: Id, error: Failure })
+const Question = Struct({ id: Id, method: Text })
+const Line = Union(Answer, Refusal, Question, Notice)
+
+/** Requests of our own have numbers. A message's request has the message's id. */
+const [initialize, startThread, interruptTurn] = [1, 2, 3]
+
+interface Unanswered extends Message {
+  /** `held` is not with Codex yet, or was turned down. `seen` is in the conversation. */
+  readonly place: "held" | "sent" | "accepted" | "seen"
+  readonly turn?: string
+}
+
+interface State {
+  readonly thread?: string
+  readonly turn?: string | undefined
+  readonly ended?: string
+  readonly unanswered: ReadonlyArray<Unanswered>
+  readonly requests: number
+  readonly tokens: number
+}
+
+const move = (state: State, id: unknown, change: Partial<Unanswered>): State => ({
+  ...state,
+  unanswered: state.unanswered.map((message) => (message.id === id ? { ...message, ...change } : message)),
+})
+
+const answered = (state: State): State => ({
+  ...state,
+  unanswered: state.unanswered.filter(({ place }) => place !== "seen"),
+})
+
+/** Sends what is held, and what a turn that has ended accepted and left. `turn/start` steers a turn that is running. */
+const flush = (state: State): Step<State> => {
+  if (state.thread === undefined) return { state }
+  const due = state.unanswered.filter(
+    ({ place, turn }) => place === "held" || (place !== "sent" && turn === state.ended),
+  )
+  return {
+    state: due.reduce((state, { id }) => move(state, id, { place: "sent" }), state),
+    send: due.map(({ id, text }) => ({
+      id,
+      method: "turn/start",
+      params: {
+        threadId: state.thread,
+        clientUserMessageId: id,
+        input: [{ type: "text", text: withoutMentions(text) }],
+      },
+    })),
+  }
+}
+
+const endTurn = (before: State, { id, status, error }: typeof Turn.Type): Step<State> => {
+  const state = { ...before, turn: undefined, ended: id }
+  if (status === "completed")
+    return {
+      ...flush(state),
+      events: state.unanswered.some(({ place }) => place === "seen") ? [] : [AgentEvent.TurnEnded()],
+    }
+  const detail = `${error?.message ?? status} (${JSON.stringify(error?.codexErrorInfo ?? "other")})`
+  return { ...flush(answered(state)), events: [status === "interrupted" ? interrupted : turnFailed(detail)] }
+}
+
+const startItem = (state: State, { type, command, changes }: typeof Item.Type): Step<State> => {
+  if (type === "userMessage" || type === "contextCompaction") return { state }
+  const input = command ?? changes?.map(({ path }) => path).join(" ") ?? ""
+  const isTool = !["agentMessage", "reasoning", "plan"].includes(type)
+  return { state: answered(state), events: isTool ? [AgentEvent.ToolCalled({ name: type, input })] : [] }
+}
+
+const endItem = (state: State, { type, clientId: id, text }: typeof Item.Type): Step<State> => {
+  if (type === "userMessage" && id)
+    return { state: move(state, id, { place: "seen", turn: state.turn }), events: [AgentEvent.Consumed({ id })] }
+  return { state, events: type === "agentMessage" && text ? [AgentEvent.Said({ text })] : [] }
+}
+
+/** The total is the thread's, and may be repeated. */
+const spend = (state: State, total: typeof Tokens.Type): Step<State> => {
+  if (total.totalTokens <= state.tokens) return { state }
+  const usage = apart({
+    input: total.inputTokens,
+    output: total.outputTokens,
+    reasoning: total.reasoningOutputTokens,
+    cacheCreation: total.cacheWriteInputTokens,
+    cacheRead: total.cachedInputTokens,
+    turns: state.requests + 1,
+  })
+  return {
+    state: { ...answered(state), requests: usage.turns, tokens: total.totalTokens },
+    events: [AgentEvent.Spent({ usage })],
+  }
+}
+
+const noted = (state: State, text: string): Step<State> => ({ state, events: [AgentEvent.Noted({ text })] })
+
+const hearNotice = (state: State, { method, params }: typeof Notice.Type): Step<State> => {
+  if ("turn" in params)
+    return method === "turn/started" ? { state: { ...state, turn: params.turn.id } } : endTurn(state, params.turn)
+  if ("item" in params) return (method === "item/started" ? startItem : endItem)(state, params.item)
+  if ("tokenUsage" in params) return spend(state, params.tokenUsage.total)
+  if ("error" in params) return noted(state, params.error.message)
+  if ("message" in params) return noted(state, params.message)
+  return "summary" in params ? noted(state, params.summary) : { state }
+}
+
+const hearAnswer = (state: State, { id, result: { thread, model, turn } }: typeof Answer.Type): Step<State> => {
+  // Given a `cwd`, `thread/start` trusts that folder and runs its MCP servers.
+  if (id === initialize)
+    return { state, send: [{ method: "initialized" }, { id: startThread, method: "thread/start", params: {} }] }
+  if (thread !== undefined)
+    return { ...flush({ ...state, thread: thread.id }), events: [AgentEvent.Started({ sessionId: thread.id, model })] }
+  const isSent = state.unanswered.some((message) => message.id === id && message.place === "sent")
+  return isSent && turn !== undefined ? flush(move(state, id, { place: "accepted", turn: turn.id })) : { state }
+}
+
+/** A turn that takes no steer, such as a compaction, turns a message down until it has ended. */
+const hearRefusal = (state: State, { id, error }: typeof Refusal.Type): Step<State> => {
+  const text = `Codex refused a request: ${error.message}`
+  if (id === interruptTurn) return noted(state, text)
+  return state.turn === undefined
+    ? { state, fatal: text }
+    : noted(move(state, id, { place: "accepted", turn: state.turn }), text)
+}
+
+export const appServerProtocol: Protocol<State, typeof Line.Type, typeof Line.Encoded> = {
+  line: Line,
+  opening: {
+    state: { unanswered: [], requests: 0, tokens: 0 },
+    send: [{ id: initialize, method: "initialize", params: { clientInfo: { name: "flightsteer", version: "1" } } }],
+  },
+  hear: (state, line) => {
+    if ("result" in line) return hearAnswer(state, line)
+    if ("error" in line) return hearRefusal(state, line)
+    if ("params" in line) return hearNotice(state, line)
+    const refusal = { id: line.id, error: { code: -32601, message: "Nobody is here to answer." } }
+    return { ...noted(state, `Permission denied: ${line.method}`), send: [refusal] }
+  },
+  tell: (state, message) => flush({ ...state, unanswered: [...state.unanswered, { ...message, place: "held" }] }),
+  interrupt: (state) => ({
+    state,
+    send: [{ id: interruptTurn, method: "turn/interrupt", params: { threadId: state.thread, turnId: state.turn } }],
+  }),
+}
+
+export const codexAppServer: Runtime = {
+  ...codex,
+  mode: "app-server",
+  steering: "live",
+  launch: codexLaunch("app-server"),
+  drive: duplex(appServerProtocol),
+}

@@ -1,0 +1,86 @@
+import { Deferred, Effect, Either, Mailbox, type Schema, Stream } from "effect"
+import { AgentEvent, type Message } from "../../domain/agent.ts"
+import type { SessionGone } from "../../services/steerer.ts"
+import { type Line, linesOf } from "./lines.ts"
+import type { Runtime } from "./runtime.ts"
+import { decoder, died, gone, outlived, start } from "./wire.ts"
+
+export interface Step<State> {
+  readonly state: State
+  readonly events?: ReadonlyArray<AgentEvent>
+  /** Each goes to the CLI as one line of JSON. */
+  readonly send?: ReadonlyArray<object>
+  /** Why the session cannot go on. */
+  readonly fatal?: string
+}
+
+/** The protocol of a CLI that reads and writes lines of JSON, as pure functions. */
+export interface Protocol<State, Heard, Encoded> {
+  /** The lines that are known. Any other is `Noted`. */
+  readonly line: Schema.Schema<Heard, Encoded>
+  readonly opening: Step<State>
+  readonly hear: (state: State, line: Heard) => Step<State>
+  readonly tell: (state: State, message: Message) => Step<State>
+  readonly interrupt: (state: State) => Step<State>
+}
+
+/** The step for one line of output. Every line gives an event. */
+export const reader = <State, Heard, Encoded>(protocol: Protocol<State, Heard, Encoded>) => {
+  const decode = decoder(protocol.line)
+  return (state: State, line: Line): Step<State> => {
+    const step = Either.match(decode(line), {
+      onLeft: (note): Step<State> => ({ state, events: [note] }),
+      onRight: (heard) => protocol.hear(state, heard),
+    })
+    return step.events?.length ? step : { ...step, events: [AgentEvent.Working()] }
+  }
+}
+
+/** Drives one process for the whole session. */
+export const duplex = <State, Heard, Encoded>(protocol: Protocol<State, Heard, Encoded>): Runtime["drive"] =>
+  Effect.fnUntraced(function* (box, command) {
+    const process = yield* start(box, command)
+    const read = reader(protocol)
+    let state = protocol.opening.state
+
+    // A fiber of its own writes, in order: a reader that waited for a full stdin would never empty stdout.
+    const writes = yield* Mailbox.make<Effect.Effect<unknown>>()
+    yield* Effect.forkScoped(Stream.runForEach(Mailbox.toStream(writes), (write) => write))
+
+    const advance = (transition: (state: State) => Step<State>) =>
+      Effect.flatMap(Deferred.make<void, SessionGone>(), (written) => {
+        const { state: next, events = [], send = [], fatal } = transition(state)
+        state = next
+        if (fatal !== undefined) return gone({ message: fatal })
+        if (send.length === 0) return Effect.succeed({ events, written: Effect.void })
+        const write = process.write(send.map((line) => `${JSON.stringify(line)}\n`).join(""))
+        writes.unsafeOffer(
+          Deferred.complete(
+            written,
+            Effect.orElse(write, () => died(process)),
+          ),
+        )
+        return Effect.succeed({ events, written: Deferred.await(written) })
+      })
+
+    yield* advance(() => protocol.opening)
+    return {
+      events: linesOf(Stream.mapError(process.stdout, gone)).pipe(
+        Stream.interruptWhen(outlived(process)),
+        Stream.mapConcatEffect((line) =>
+          Effect.map(
+            advance((state) => read(state, line)),
+            ({ events }) => events,
+          ),
+        ),
+        Stream.concat(died(process)),
+      ),
+      send: (message) =>
+        Effect.flatMap(
+          advance((state) => protocol.tell(state, message)),
+          ({ written }) => written,
+        ),
+      interrupt: Effect.ignore(advance(protocol.interrupt)),
+      finish: Effect.asVoid(writes.offer(process.closeStdin)),
+    }
+  })

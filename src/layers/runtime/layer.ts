@@ -1,0 +1,35 @@
+import { Effect, Layer } from "effect"
+import type { Harness } from "../../domain/harness.ts"
+import { type Opening, Steerer } from "../../services/steerer.ts"
+import { install, type Source } from "./install.ts"
+import type { Runtime } from "./runtime.ts"
+import { openSession } from "./session.ts"
+import { gone } from "./wire.ts"
+
+export interface RuntimeOptions extends Source, Partial<Pick<Harness["agent"], "model" | "effort">> {}
+
+/** A `Steerer` for any runtime, built in or not. */
+export const runtimeLayer = (runtime: Runtime, { model, effort, ...source }: RuntimeOptions): Layer.Layer<Steerer> => {
+  const installed = install(runtime, source)
+
+  const open = Effect.fn("open")(function* ({ box, access, env, brief }: Opening) {
+    const { paths } = box
+    const gatewayUrl = access.gateway === undefined ? undefined : box.gatewayUrl
+    if (gatewayUrl === undefined && !runtime.cloud)
+      return yield* gone({
+        message: `${runtime.name} cannot use ${access.description}. Remove \`provider\`, or choose another runtime.`,
+      })
+    const { argv } = yield* Effect.mapError(installed, gone)
+    const launch = runtime.launch({ model, effort, paths, api: access.api, gatewayUrl })
+    for (const [path, content] of Object.entries(launch.files))
+      yield* Effect.mapError(box.write(`${paths.home}/${path}`, content), gone)
+    const driver = yield* runtime.drive(box, {
+      argv: [...argv, ...launch.args],
+      env: { ...env, ...access.env(paths.home), ...launch.env },
+    })
+    return yield* openSession(runtime, driver, brief)
+  })
+
+  const { name, steering, apis } = runtime
+  return Layer.succeed(Steerer, { name, steering, apis, install: Effect.map(installed, ({ shown }) => shown), open })
+}

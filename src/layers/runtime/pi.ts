@@ -1,0 +1,151 @@
+import { randomUUID } from "node:crypto"
+import { Schema } from "effect"
+import { AgentEvent, type Message } from "../../domain/agent.ts"
+import { addUsage, noUsage, type Usage } from "../../domain/usage.ts"
+import { duplex, type Protocol, type Step } from "./duplex.ts"
+import type { Runtime } from "./runtime.ts"
+import { Count, interrupted, turnFailed } from "./wire.ts"
+
+const { Struct, Literal, Union, String: Text, optional } = Schema
+
+const Tokens = Struct({
+  input: Count,
+  output: Count,
+  reasoning: Count,
+  cacheRead: Count,
+  cacheWrite: Count,
+  cost: Struct({ total: Count }),
+})
+const Content = Schema.Array(Struct({ text: optional(Text) }))
+
+const Said = Union(
+  Struct({ role: Literal("user"), content: Content }),
+  Struct({
+    role: Literal("assistant"),
+    content: Content,
+    usage: Tokens,
+    stopReason: Text,
+    errorMessage: optional(Text),
+  }),
+  Struct({ role: Literal("system", "toolResult") }),
+)
+
+const Line = Union(
+  Struct({
+    type: Literal("response"),
+    command: Text,
+    error: optional(Text),
+    data: optional(Struct({ sessionId: optional(Text), model: optional(Struct({ id: Text })) })),
+  }),
+  Struct({ type: Literal("message_end"), message: Said }),
+  Struct({ type: Literal("tool_execution_start"), toolName: Text, args: Schema.Unknown }),
+  Struct({ type: Literal("compaction_end"), result: Schema.NullishOr(Struct({ usage: Tokens })) }),
+  Struct({ type: Literal("auto_retry_start"), attempt: Schema.Number, errorMessage: Text }),
+  Struct({ type: Literal("agent_settled"), aborted: optional(Schema.Boolean) }),
+  Struct({ type: Literal("agent_start", "agent_end", "turn_start", "turn_end", "message_start", "message_update") }),
+  Struct({ type: Literal("tool_execution_update", "tool_execution_end", "queue_update", "entry_appended") }),
+  Struct({ type: Literal("compaction_start", "auto_retry_end") }),
+)
+
+interface State {
+  /** pi gives no id back, so a message is known by its whole text. Of two alike, the older is meant. */
+  readonly queued: ReadonlyArray<Message>
+  /** How the turn would end now. */
+  readonly verdict: AgentEvent
+  readonly usage: Usage
+}
+
+const unanswered = turnFailed("pi stopped before the model had answered.")
+
+const textOf = (content: typeof Content.Type) => content.map(({ text }) => text ?? "").join("")
+
+/** The figures are one request's. A request that failed has none. */
+const spend = (state: State, tokens: typeof Tokens.Type, events: ReadonlyArray<AgentEvent> = []): Step<State> => {
+  const { cacheWrite: cacheCreation, cost, ...counts } = tokens
+  if (counts.input + counts.output + counts.cacheRead + cacheCreation === 0) return { state, events }
+  const usage = addUsage(state.usage, { ...counts, cacheCreation, turns: 1, usd: cost.total })
+  return { state: { ...state, usage }, events: [...events, AgentEvent.Spent({ usage })] }
+}
+
+const hearMessage = (state: State, message: typeof Said.Type): Step<State> => {
+  if (message.role !== "user" && message.role !== "assistant") return { state }
+  const text = textOf(message.content)
+  if (message.role === "assistant") {
+    const { stopReason, errorMessage = `The model stopped for the reason "${stopReason}".` } = message
+    const verdict = stopReason === "stop" ? AgentEvent.TurnEnded() : turnFailed(errorMessage)
+    return spend({ ...state, verdict }, message.usage, text === "" ? [] : [AgentEvent.Said({ text })])
+  }
+  const taken = state.queued.find((queued) => queued.text === text)
+  if (taken === undefined) return { state, events: [AgentEvent.Noted({ text: `pi added a message: ${text}` })] }
+  const queued = state.queued.filter((queued) => queued !== taken)
+  return { state: { ...state, queued, verdict: unanswered }, events: [AgentEvent.Consumed({ id: taken.id })] }
+}
+
+const hear = (state: State, line: typeof Line.Type): Step<State> => {
+  switch (line.type) {
+    case "response": {
+      if (line.error !== undefined)
+        return { state, fatal: `pi refused ${line.command}: ${line.error.split("\n", 1)[0]}` }
+      const { sessionId, model } = line.data ?? {}
+      return { state, events: sessionId === undefined ? [] : [AgentEvent.Started({ sessionId, model: model?.id })] }
+    }
+    case "message_end":
+      return hearMessage(state, line.message)
+    case "tool_execution_start":
+      return { state, events: [AgentEvent.ToolCalled({ name: line.toolName, input: JSON.stringify(line.args ?? {}) })] }
+    case "compaction_end":
+      return line.result ? spend(state, line.result.usage) : { state }
+    case "auto_retry_start":
+      return {
+        state,
+        events: [AgentEvent.Noted({ text: `Retry ${line.attempt} of a model request: ${line.errorMessage}` })],
+      }
+    case "agent_settled":
+      return { state: { ...state, verdict: unanswered }, events: [line.aborted ? interrupted : state.verdict] }
+    default:
+      return { state }
+  }
+}
+
+export const piProtocol: Protocol<State, typeof Line.Type, typeof Line.Encoded> = {
+  line: Line,
+  opening: { state: { queued: [], verdict: unanswered, usage: noUsage }, send: [{ type: "get_state" }] },
+  hear,
+  // The `steer` command would start nothing on an idle agent.
+  tell: (state, message) => ({
+    state: { ...state, queued: [...state.queued, message] },
+    send: [{ id: message.id, type: "prompt", message: message.text, streamingBehavior: "steer" }],
+  }),
+  interrupt: (state) => ({ state, send: [{ type: "abort" }] }),
+}
+
+export const pi: Runtime = {
+  name: "pi",
+  mode: "rpc",
+  steering: "live",
+  apis: ["anthropic", "openai"],
+  cloud: false,
+  release: {
+    version: "1.11.0",
+    spec: (version) => `@earendil-works/pi-coding-agent@${version}`,
+    programs: ["dist/bundle/cli.js", "dist/cli.js"],
+    node: "22.19.0",
+  },
+  launch: ({ model, effort, paths, api, gatewayUrl }) => ({
+    args: [
+      ...["--mode", "rpc", "--offline", "--session-id", randomUUID()],
+      ...["--no-approve", "--no-context-files", "--no-extensions", "--no-skills", "--no-prompt-templates"],
+      ...(model === undefined ? [] : ["--provider", api, "--model", model]),
+      ...(effort === undefined ? [] : ["--thinking", effort]),
+    ],
+    env: { PI_CODING_AGENT_DIR: `${paths.home}/.pi/agent`, PI_TELEMETRY: "0" },
+    files: {
+      ".pi/agent/models.json": JSON.stringify({
+        providers: { [api]: { baseUrl: api === "openai" ? `${gatewayUrl}/v1` : gatewayUrl } },
+      }),
+      // Warming the cache makes requests that no event counts.
+      ".pi/agent/settings.json": JSON.stringify({ defaultProvider: api, steeringMode: "all", cacheWarming: "off" }),
+    },
+  }),
+  drive: duplex(piProtocol),
+}

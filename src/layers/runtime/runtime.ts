@@ -1,0 +1,52 @@
+import type { Effect, Scope, Stream } from "effect"
+import type { AgentEvent, Message, ModelApi } from "../../domain/agent.ts"
+import type { Harness } from "../../domain/harness.ts"
+import type { Box, Command } from "../../services/sandbox.ts"
+import type { SessionGone, Steerer } from "../../services/steerer.ts"
+
+/** A CLI as npm publishes it. */
+export interface Release {
+  /** The version that is installed unless a harness pins another. */
+  readonly version: string
+  /** The package of a version, as `name@version`. A native CLI names this platform's package alone. */
+  readonly spec: (version: string) => string
+  /** Where the program may be in that package. The first that exists is taken. */
+  readonly programs: ReadonlyArray<string>
+  /** For a program that is a script: the oldest Node that runs it. */
+  readonly node?: string
+}
+
+export interface Setting extends Pick<Harness["agent"], "model" | "effort"> {
+  readonly paths: Box["paths"]
+  readonly api: ModelApi
+  /** Absent for a cloud provider, which the CLI calls itself. */
+  readonly gatewayUrl: string | undefined
+}
+
+export interface Launch {
+  readonly args: ReadonlyArray<string>
+  readonly env: Readonly<Record<string, string>>
+  /** By their paths under the sandbox's home. */
+  readonly files: Readonly<Record<string, string>>
+}
+
+/** A running CLI. It reports what happens, and leaves it to the session to know when all is done. */
+export interface Driver {
+  /** Never ends by itself: a CLI that goes away is a failure. */
+  readonly events: Stream.Stream<AgentEvent, SessionGone>
+  readonly send: (message: Message) => Effect.Effect<void, SessionGone>
+  /** Called only during a turn. */
+  readonly interrupt: Effect.Effect<void>
+  /** Called once the session is settled and idle. */
+  readonly finish: Effect.Effect<void>
+}
+
+/** All that is particular to one way of running one agent CLI. */
+export interface Runtime extends Pick<Steerer["Type"], "name" | "steering" | "apis"> {
+  readonly mode: string
+  /** Whether the CLI can call Vertex or Bedrock itself, given their variables. */
+  readonly cloud: boolean
+  readonly release: Release
+  readonly launch: (setting: Setting) => Launch
+  readonly drive: (box: Box, command: Command) => Effect.Effect<Driver, SessionGone, Scope.Scope>
+}

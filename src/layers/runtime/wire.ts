@@ -1,0 +1,54 @@
+import { stripVTControlCharacters } from "node:util"
+import { type Duration, Effect, Either, Option, Schema } from "effect"
+import { AgentEvent, causeOf } from "../../domain/agent.ts"
+import type { Box, Command, Process } from "../../services/sandbox.ts"
+import { SessionGone } from "../../services/steerer.ts"
+import type { Line } from "./lines.ts"
+
+export const gone = ({ message }: { readonly message: string }) => new SessionGone({ message })
+
+export const turnFailed = (detail: string) => AgentEvent.TurnFailed({ cause: causeOf(detail), detail })
+
+export const interrupted = AgentEvent.TurnFailed({ cause: "interrupted", detail: "The turn was interrupted." })
+
+/** A count of tokens, which a CLI may leave out. */
+export const Count = Schema.optionalWith(Schema.Number, { default: () => 0, nullable: true })
+
+/** Reads a line of JSON, or gives the note which says that it could not be read. */
+export const decoder = <A, I>(schema: Schema.Schema<A, I>) => {
+  const decode = Schema.decodeOption(Schema.parseJson(schema))
+  return ({ text, whole }: Line): Either.Either<A, AgentEvent> =>
+    Either.fromOption(whole && text.startsWith("{") ? decode(text) : Option.none(), () =>
+      AgentEvent.Noted({ text: `${whole ? "Unknown" : "Overlong"} line from the agent: ${text.slice(0, 300)}` }),
+    )
+}
+
+/** Asks a process to end, and makes it after `grace`. */
+export const terminate = (process: Process, grace: Duration.DurationInput): Effect.Effect<void> =>
+  process.kill("SIGTERM").pipe(
+    Effect.zipRight(process.exit),
+    Effect.timeout(grace),
+    Effect.orElse(() => process.kill("SIGKILL")),
+    Effect.interruptible,
+  )
+
+/** Starts a CLI, which gets a moment to end its own children when the scope closes. */
+export const start = (box: Box, command: Command) =>
+  box.spawn(command).pipe(
+    Effect.tap((process) => Effect.addFinalizer(() => terminate(process, "1500 millis"))),
+    Effect.mapError(gone),
+  )
+
+/** Waits until a process has been gone for a moment. A child that it left behind may hold its stdout open for ever. */
+export const outlived = (process: Process) => Effect.zipRight(process.exit, Effect.sleep("2 seconds"))
+
+/** Fails with how a CLI ended before its time. */
+export const died = Effect.fnUntraced(function* (process: Process) {
+  const code = yield* Effect.timeoutOption(process.exit, "1 second")
+  const how = Option.match(code, { onNone: () => "closed its output", onSome: (code) => `exited with code ${code}` })
+  const said = stripVTControlCharacters(yield* process.stderr)
+    .replace(/\s+/g, " ")
+    .trim()
+    .slice(-400)
+  return yield* gone({ message: `The agent ${how} before it had finished${said === "" ? "." : `: ${said}`}` })
+})

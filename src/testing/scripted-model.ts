@@ -1,0 +1,169 @@
+import type { ChatCompletionRequest, ChatMessage, FixtureResponse } from "@copilotkit/aimock"
+import { Clock, Data, Effect, FiberSet, Schema, Stream, SubscriptionRef } from "effect"
+import { noUsage, type Usage } from "../domain/usage.ts"
+
+/** What the model does next, whichever CLI asks. Paths are as the agent sees them. */
+export type Move = Data.TaggedEnum<{
+  Read: { readonly path: string }
+  Search: { readonly pattern: string; readonly path: string }
+  /** The path is absolute, and the content ends with a line feed under Codex whether or not it has one here. */
+  Write: { readonly path: string; readonly content: string }
+  Run: { readonly command: string }
+  Answer: { readonly text: string }
+  Fail: { readonly status: number; readonly message: string; readonly type?: string }
+}>
+export const Move = Data.taggedEnum<Move>()
+
+/** One request, as the model saw it. */
+export interface ModelRequest {
+  /** From 0, in order of arrival. */
+  readonly index: number
+  readonly at: number
+  readonly model: string
+  /** Every message of every role, the system prompt included. */
+  readonly text: string
+  /** What the user said, oldest first, with whatever the CLI adds in the user's name. */
+  readonly prompts: ReadonlyArray<string>
+  /** What the tools answered, oldest first. */
+  readonly outputs: ReadonlyArray<string>
+}
+
+/** Chooses the reply to a request. It may wait for anything first, and the CLI waits with it. */
+export type Script = (request: ModelRequest) => Move | Effect.Effect<Move>
+
+/** One step for each request, and a plain answer once they have run out. */
+export const inOrder =
+  (...steps: ReadonlyArray<Move | Effect.Effect<Move> | Script>): Script =>
+  (request) => {
+    const step = steps[request.index] ?? Move.Answer({ text: "Done." })
+    return typeof step === "function" ? step(request) : step
+  }
+
+export class ScriptedModelError extends Schema.TaggedError<ScriptedModelError>()("ScriptedModelError", {
+  message: Schema.String,
+}) {}
+
+type Tools = {
+  readonly [Tag in "Read" | "Search" | "Write" | "Run"]: (move: Data.TaggedEnum.Value<Move, Tag>) => [string, object]
+}
+
+const quoted = (word: string) => `'${word.replaceAll("'", `'\\''`)}'`
+
+const claude: Tools = {
+  Read: ({ path }) => ["Read", { file_path: path }],
+  Search: ({ pattern, path }) => ["Grep", { pattern, path, output_mode: "content" }],
+  Write: ({ path, content }) => ["Write", { file_path: path, content }],
+  Run: ({ command }) => ["Bash", { command }],
+}
+
+const pi: Tools = {
+  Read: ({ path }) => ["read", { path }],
+  Search: ({ pattern, path }) => ["bash", { command: `grep -r -e ${quoted(pattern)} ${quoted(path)}` }],
+  Write: ({ path, content }) => ["write", { path, content }],
+  Run: ({ command }) => ["bash", { command }],
+}
+
+const shell = (cmd: string): [string, object] => ["exec_command", { cmd, yield_time_ms: 30_000 }]
+
+/** Codex reads through its shell. It takes an `apply_patch` command for a call of its own edit tool. */
+const codex: Tools = {
+  Read: ({ path }) => shell(`cat ${quoted(path)}`),
+  Search: ({ pattern, path }) => shell(`rg -e ${quoted(pattern)} ${quoted(path)}`),
+  Write: ({ path, content }) => {
+    const added = content
+      .replace(/\n$/, "")
+      .split("\n")
+      .map((line) => `+${line}`)
+    return shell(
+      ["apply_patch <<'EOF'", "*** Begin Patch", `*** Add File: ${path}`, ...added, "*** End Patch", "EOF"].join("\n"),
+    )
+  },
+  Run: ({ command }) => shell(command),
+}
+
+const textOf = ({ content }: ChatMessage) =>
+  typeof content === "string" ? content : (content ?? []).map(({ text }) => text ?? "").join("\n")
+
+/** Some models are sent their tools in a form that aimock drops, so pi is known by its system prompt. */
+const toolsOf = ({ tools = [], messages }: ChatCompletionRequest): Tools => {
+  if (tools.some((tool) => tool.function.name === "Bash")) return claude
+  return messages.some((message) => message.role === "system" && textOf(message).includes("inside pi")) ? pi : codex
+}
+
+const usage = { input_tokens: 1000, output_tokens: 10 }
+
+const reply = (move: Move, tools: Tools): FixtureResponse => {
+  const call = ([name, input]: [string, object]) => ({ toolCalls: [{ name, arguments: JSON.stringify(input) }], usage })
+  return Move.$match(move, {
+    Read: (move) => call(tools.Read(move)),
+    Search: (move) => call(tools.Search(move)),
+    Write: (move) => call(tools.Write(move)),
+    Run: (move) => call(tools.Run(move)),
+    Answer: ({ text }) => ({ content: text, usage }),
+    Fail: ({ status, message, type = "invalid_request_error" }) => ({ status, error: { message, type, code: type } }),
+  })
+}
+
+/** A model on loopback that speaks Anthropic's and OpenAI's APIs, takes any key, and follows a script. */
+export const scriptedModel = Effect.fn("scriptedModel")(function* (script: Script) {
+  const { LLMock } = yield* Effect.tryPromise({
+    try: () => import("@copilotkit/aimock"),
+    catch: () => new ScriptedModelError({ message: "The scripted model needs @copilotkit/aimock. Install it." }),
+  })
+  const server = new LLMock({ host: "127.0.0.1", port: 0, chunkSize: 4096, journalMaxEntries: 1 })
+  const url = yield* Effect.acquireRelease(
+    Effect.promise(() => server.start()),
+    () => Effect.promise(() => server.stop()),
+  )
+  const run = yield* FiberSet.makeRuntimePromise()
+  const journal = yield* SubscriptionRef.make<ReadonlyArray<ModelRequest>>([])
+  let replies = 0
+
+  const serve = Effect.fnUntraced(function* (body: ChatCompletionRequest) {
+    const at = yield* Clock.currentTimeMillis
+    const from = (role: string) => body.messages.filter((message) => message.role === role).map(textOf)
+    const request = yield* SubscriptionRef.modify(journal, (earlier) => {
+      const text = body.messages.map(textOf).join("\n")
+      const request = {
+        index: earlier.length,
+        at,
+        model: body.model,
+        text,
+        prompts: from("user"),
+        outputs: from("tool"),
+      }
+      return [request, [...earlier, request]]
+    })
+    const chosen = script(request)
+    const move = Effect.isEffect(chosen) ? yield* chosen : chosen
+    if (move._tag !== "Fail") replies += 1
+    return reply(move, toolsOf(body))
+  })
+  server.on({ predicate: () => true }, (body) => run(serve(body)))
+
+  return {
+    /** Without a path. OpenAI's clients add `/v1` to it. */
+    url,
+    journal: SubscriptionRef.get(journal),
+    /** Waits for the first request, past or to come, that holds this text. */
+    sees: (text: string): Effect.Effect<ModelRequest> =>
+      journal.changes.pipe(
+        Stream.flattenIterables,
+        Stream.filter((request) => request.text.includes(text)),
+        Stream.runHead,
+        Effect.flatten,
+        Effect.orDie,
+      ),
+    /** The tokens of every reply so far. */
+    served: Effect.sync(
+      (): Usage => ({
+        ...noUsage,
+        input: replies * usage.input_tokens,
+        output: replies * usage.output_tokens,
+        turns: replies,
+      }),
+    ),
+  }
+})
+
+export type ScriptedModel = Effect.Effect.Success<ReturnType<typeof scriptedModel>>
