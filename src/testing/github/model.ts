@@ -26,6 +26,8 @@ export interface Happening {
   /** The job that did it, or that it happened to. */
   readonly job?: number | undefined
   readonly event?: ItemEvent
+  /** Set on a line that is not GitHub's own knowledge. */
+  readonly source?: "agent" | "runner"
 }
 
 /** One line of the ledger. A `counted` call used the REST limit; a `free` one was a 304, or refused by a limit. */

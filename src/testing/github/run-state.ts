@@ -19,6 +19,8 @@ export interface RunState {
   startedAt: number
   updatedAt: number
   conclusion: Conclusion | undefined
+  /** A fork wrote its title and its jobs, and none of ours ran. */
+  forged: boolean
   /** Of every attempt. */
   readonly jobs: Array<JobState>
 }

@@ -24,6 +24,7 @@ export const addRun = (model: Model, event: string, cause: ItemEvent): RunState 
     startedAt: now,
     updatedAt: now,
     conclusion: undefined,
+    forged: false,
     jobs: [],
   }
   model.runs.set(run.id, run)
@@ -84,7 +85,7 @@ export const forgeRun = (
   cause: ItemEvent,
   { title, jobs }: { readonly title: string; readonly jobs: ReadonlyArray<string> },
 ): RunState => {
-  const run = Object.assign(addRun(model, cause.name, cause), { title, conclusion: "success" })
+  const run = Object.assign(addRun(model, cause.name, cause), { title, conclusion: "success", forged: true })
   const ran = { startedAt: model.now(), completedAt: model.now(), conclusion: "success" }
   for (const name of jobs) Object.assign(addJob(model, run, "forged", name, false), ran)
   noteRun(model, run, `is forged by the fork of ${cause.by.login}`)

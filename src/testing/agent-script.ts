@@ -1,0 +1,81 @@
+/** What the scripted agent reads in a message, what it does about it, and the journal that it keeps. */
+import type { Harness } from "../domain/harness.ts"
+
+/** A message as the agent understands it from its text alone. */
+export interface Reading {
+  readonly kind: "cold" | "warm" | "steer"
+  readonly text: string
+  /** The head for which it asks a result. Absent on an issue. */
+  readonly head: string | undefined
+  /** How many messages came before it in the session. */
+  readonly index: number
+}
+
+export interface Step {
+  /** The work that the message adds to the turn. */
+  readonly seconds: number
+  /** How long it lies unread. It is consumed at once unless given. */
+  readonly unreadSeconds?: number | undefined
+  /**
+   * - `never-consumes`: it is accepted, and that is all.
+   * - `fails`: the turn takes its time, then ends in a model error.
+   * - `dies`: the turn takes its time, then the process is gone.
+   * - `hangs`: the turn never ends, and gives no sign of life.
+   * - `keeps-old-result`: the turn ends well, but writes nothing.
+   */
+  readonly fault?: "never-consumes" | "fails" | "dies" | "hangs" | "keeps-old-result" | undefined
+}
+
+export interface SentMessage extends Reading {
+  readonly id: string
+  readonly sentAt: number
+  consumedAt: number | undefined
+}
+
+export interface Turn {
+  readonly from: number
+  /** The messages that entered the conversation during it. */
+  readonly consumed: Array<SentMessage>
+  end: { readonly at: number; readonly how: "well" | "failed" | "interrupted" | "killed" } | undefined
+}
+
+export interface WrittenResult {
+  readonly at: number
+  readonly head: string | undefined
+  /** Words that only this result holds, by which its publication can be told from any other's. */
+  readonly stamp: string
+  /** All that had been consumed when it was written. */
+  readonly after: ReadonlyArray<SentMessage>
+}
+
+/** One session, from the agent's side. */
+export interface Journal {
+  readonly messages: Array<SentMessage>
+  readonly turns: Array<Turn>
+  readonly results: Array<WrittenResult>
+}
+
+/** A message without its context: all that can instruct the agent. A fence that never closes runs to the end. */
+export const outsideContext = (text: string): string =>
+  text.replace(/^\[work-item-context\]$.*?(^\[\/work-item-context\]$|(?![^]))/gms, "")
+
+export const read = (text: string, earlier: ReadonlyArray<Reading>): Reading => {
+  const own = outsideContext(text)
+  const named = [...own.matchAll(/^Write the whole result.*for head ([0-9a-f]{40,64})/gm)].at(-1)?.[1]
+  const opening = /^This is a follow-up pass/m.test(own) ? "warm" : "cold"
+  const index = earlier.length
+  return { kind: index === 0 ? opening : "steer", text, head: named ?? earlier.at(-1)?.head, index }
+}
+
+/** The plainest result that the stage accepts, among those of the built-in kinds. */
+export const resultFor = ({ check }: Pick<Harness, "check">, { head, stamp }: WrittenResult): object => {
+  const shapes = [
+    { action: "comment", head_sha: head, body: stamp, findings: [] },
+    { action: "sufficient", comment: stamp },
+    { title: "Apply the requested changes", summary: stamp, tests: "passed" },
+  ]
+  return shapes.find((shape) => check(shape) === undefined) ?? { comment: stamp }
+}
+
+export const secondsInTurns = (journal: Journal, now: number): number =>
+  journal.turns.reduce((sum, { from, end }) => sum + ((end?.at ?? now) - from), 0) / 1000
