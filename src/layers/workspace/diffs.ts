@@ -5,7 +5,7 @@ import { patchBuilder, type Section } from "../../domain/patch.ts"
 import { type Desk, headGone } from "../../services/workspace.ts"
 import { entriesOf, fingerprintOf, pathsOf, type Sides, sectionsOf } from "./compare.ts"
 import { fieldsOf, type Git } from "./git.ts"
-import { mergeTrees } from "./merge.ts"
+import { mergeTrees, realName } from "./merge.ts"
 import { isMissing, type Remote } from "./remote.ts"
 
 /** Those of these paths that a commit's `.gitattributes` mark as `linguist-generated`. */
@@ -60,7 +60,7 @@ export const diffsOf = (
     // side, and an author who picked the same would show no change. So such a file is compared with the new base or,
     // if the author gave way to the base, with the old head.
     const unsettled = new Set(replayed.conflicts)
-    const names = ({ file, from }: Section) => [file.path, from]
+    const names = ({ file, from }: Section) => [file.path, from].map(realName)
     const settle = (section: Section) =>
       names(section)
         .map((name) => unsettled.delete(name))

@@ -41,6 +41,9 @@ const tooLarge = new Conflict({
   message: `Your changes are larger than ${changeLimitMiB} MiB. Remove build output and other large files.`,
 })
 
+const strayRepository = (paths: ReadonlyArray<string>) =>
+  new Conflict({ message: `There is another git repository in ${JSON.stringify(paths)}. Remove it from the checkout.` })
+
 const boxEnv = configEnv({ "core.hooksPath": "/dev/null", "core.fsmonitor": "false", "safe.directory": "*" })
 
 const inBox = (box: Box, argv: Command["argv"], stdin?: Uint8Array) =>
@@ -101,11 +104,14 @@ export const handoverOf = (git: Git, start: string): Pick<Desk, "offer" | "colle
     const entries = yield* entriesOf(git, [head, tree])
     const sections = sectionsOf(git, [head, tree], entries, ["--binary"])
     const marked: Array<string> = []
+    const nested: Array<string> = []
     const patch = yield* Stream.runFoldEffect(sections, "", (sofar, { file, text }) => {
       if (addsConflictMarker(text)) marked.push(file.path)
+      if (text.includes("\nnew file mode 160000")) nested.push(file.path)
       return sofar.length + text.length > changeLimit ? tooLarge : Effect.succeed(sofar + text)
     })
     if (marked.length > 0) return yield* markersIn(marked)
+    if (nested.length > 0 && !pathsOf(entries).includes(".gitmodules")) return yield* strayRepository(nested)
     return { parent: head, tree, paths: pathsOf(entries), patch }
   })
 

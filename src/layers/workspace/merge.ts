@@ -1,5 +1,10 @@
 import { Effect } from "effect"
-import { exited, fieldsOf, type Git } from "./git.ts"
+import { exited, failure, fieldsOf, type Git } from "./git.ts"
+
+const badUsage = 129
+
+/** A merge moves a file that is in a folder's way aside, to a name that ends with its side's commit. */
+export const realName = (path: string): string => path.replace(/~[0-9a-f]{40}$/, "")
 
 /** A three-way merge of trees, or of commits' trees. A conflict in text is left between markers. */
 export const mergeTrees = Effect.fnUntraced(function* (
@@ -14,7 +19,7 @@ export const mergeTrees = Effect.fnUntraced(function* (
   const sides = yield* Effect.forEach([ours, theirs], (side) => commit(side, "-p", root))
   const merged = yield* git.attempt(["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ...sides])
   const [tree, ...conflicts] = fieldsOf(merged.stdout)
+  if (merged.exitCode === badUsage) return yield* failure({ message: "Merging needs git 2.38 or newer. Upgrade git." })
   if (merged.exitCode > 1 || tree === undefined) return yield* exited("merge-tree", merged.stderr)
-  // A file that is in a folder's way is moved aside, to a name that ends with its side's commit.
-  return { tree, conflicts: [...new Set(conflicts.map((path) => path.replace(/~[0-9a-f]{40}$/, "")))] }
+  return { tree, conflicts: [...new Set(conflicts.map(realName))] }
 })
