@@ -1,0 +1,73 @@
+// Builds dist/: the CLI, the action and the library. With --clean, nothing of an earlier build stays.
+import { execFile } from "node:child_process"
+import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs"
+import { tmpdir } from "node:os"
+import { join } from "node:path"
+import { promisify } from "node:util"
+import { bundle, put, root } from "./bundle.mjs"
+
+const dist = join(root, "dist")
+
+const filesIn = (folder) =>
+  readdirSync(folder, { recursive: true }).filter((name) =>
+    statSync(join(folder, name), { throwIfNoEntry: false })?.isFile(),
+  )
+
+const copy = (from, to) => {
+  for (const name of filesIn(from)) put(join(to, name), readFileSync(join(from, name)))
+}
+
+/** A process that started from a recent build may still load that build's chunks, so those stay for now. */
+const prune = () => {
+  if (!existsSync(join(dist, "cli.js"))) return
+  const recent = statSync(join(dist, "cli.js")).mtimeMs - 10 * 60_000
+  for (const path of filesIn(dist).map((name) => join(dist, name))) {
+    if (statSync(path, { throwIfNoEntry: false })?.mtimeMs < recent) rmSync(path, { force: true })
+  }
+}
+
+const cli = () =>
+  bundle(dist, { input: { cli: "src/cli/bin.ts" } }, { chunkFileNames: "chunks/[name]-[hash].js", minify: true })
+
+/** One file, under a name that never changes: users commit it. */
+const action = async () => {
+  const folder = join(dist, "action")
+  const [{ moduleIds }] = await bundle(
+    folder,
+    { input: "src/cli/action.ts" },
+    { entryFileNames: "index.mjs", codeSplitting: false, minify: true },
+  )
+  const stray = moduleIds.find((id) => id.startsWith(join(root, "src", "testing")))
+  if (stray) throw new Error(`The action must not hold ${stray}`)
+  put(join(folder, "action.yml"), readFileSync(join(root, "src/cli/action.yml")))
+  copy(join(root, "stages"), join(folder, "stages"))
+}
+
+/** `effect` stays outside, so that a program which embeds ours shares one copy with it. */
+const library = () =>
+  bundle(
+    join(dist, "lib"),
+    { input: { index: "src/index.ts", testing: "src/testing/index.ts" }, external: /^effect(\/|$)/ },
+    { chunkFileNames: "[name]-[hash].js" },
+  )
+
+const declarations = async () => {
+  const folder = mkdtempSync(join(tmpdir(), "flightsteer-types-"))
+  const tsc = join(root, "node_modules/typescript/bin/tsc")
+  try {
+    await promisify(execFile)(process.execPath, [
+      tsc,
+      "-p",
+      join(root, "scripts/tsconfig.types.json"),
+      "--outDir",
+      folder,
+    ])
+    copy(folder, join(dist, "types"))
+  } finally {
+    rmSync(folder, { recursive: true })
+  }
+}
+
+if (process.argv.includes("--clean")) rmSync(dist, { recursive: true, force: true })
+prune()
+await Promise.all([declarations(), cli(), action(), library()])

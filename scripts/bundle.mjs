@@ -1,0 +1,34 @@
+import { existsSync, mkdirSync, readFileSync, renameSync, utimesSync, writeFileSync } from "node:fs"
+import { dirname, join } from "node:path"
+import { fileURLToPath } from "node:url"
+import { build } from "rolldown"
+
+export const root = dirname(dirname(fileURLToPath(import.meta.url)))
+
+/** Replaces a file in one step, so that a running process never reads half of it. */
+export const put = (path, content, mode = 0o644) => {
+  if (existsSync(path) && readFileSync(path).equals(Buffer.from(content)))
+    return utimesSync(path, new Date(), new Date())
+  mkdirSync(dirname(path), { recursive: true })
+  writeFileSync(`${path}.${process.pid}.tmp`, content, { mode })
+  renameSync(`${path}.${process.pid}.tmp`, path)
+}
+
+/** Bundles for Node into a folder, entries last, and gives the chunks. An import that is not found is an error. */
+export const bundle = async (folder, options, output = {}) => {
+  const built = await build({
+    cwd: root,
+    platform: "node",
+    transform: { target: "node20" },
+    // Without it, some packages resolve to a CommonJS build that cannot be shaken.
+    resolve: { mainFields: ["module", "main"] },
+    onLog: (level, log, handle) => handle(log.code === "UNRESOLVED_IMPORT" ? "error" : level, log),
+    checks: { pluginTimings: false },
+    ...options,
+    write: false,
+    output: { format: "esm", ...output },
+  })
+  const chunks = built.output.filter(({ type }) => type === "chunk").toSorted((a, b) => a.isEntry - b.isEntry)
+  for (const { fileName, code } of chunks) put(join(folder, fileName), code, code.startsWith("#!") ? 0o755 : 0o644)
+  return chunks
+}

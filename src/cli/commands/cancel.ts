@@ -1,0 +1,13 @@
+import { Command } from "@effect/cli"
+import { Effect } from "effect"
+import { itemArgument, jsonOption, stageOption } from "./item-options.ts"
+
+export const cancel = Command.make(
+  "cancel",
+  { url: itemArgument, stage: stageOption("Stop only this stage."), json: jsonOption },
+  (options) =>
+    Effect.flatMap(
+      Effect.promise(() => import("../request.ts")),
+      ({ runCancel }) => runCancel(options),
+    ),
+).pipe(Command.withDescription("Stop an item's live runs, and the requests that wait behind them."))

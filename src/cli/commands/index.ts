@@ -1,0 +1,9 @@
+import { cancel } from "./cancel.ts"
+import { steer } from "./steer.ts"
+
+/** In the order of `--help`. Each is light, and loads its work with a dynamic import. */
+export const commands = [
+  //
+  steer,
+  cancel,
+] as const

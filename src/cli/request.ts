@@ -1,0 +1,37 @@
+import * as NodeStream from "@effect/platform-node/NodeStream"
+import { Console, Effect, Option } from "effect"
+import { cancel, longestComment, SteerError, steer } from "../programs/steer.ts"
+import { connect } from "./connect.ts"
+
+interface Options {
+  readonly url: string
+  readonly stage: Option.Option<string>
+  readonly json: boolean
+}
+
+const readStdin = NodeStream.toString(() => process.stdin, {
+  maxBytes: 4 * longestComment,
+  onFailure: () => new SteerError({ message: `Could not read stdin, which must fit ${longestComment} characters.` }),
+})
+
+const reach = ({ url, stage }: Options) =>
+  Effect.map(connect(url, process.env), ({ item, settings, forge, url }) => ({
+    to: { item, stages: settings.stages, stage: Option.getOrUndefined(stage) },
+    forge,
+    link: (comment: number) => `${url}#issuecomment-${comment}`,
+  }))
+
+export const runSteer = Effect.fn("runSteer")(function* (options: Options & { text: string; wait: boolean }) {
+  const { to, forge, link } = yield* reach(options)
+  const text = options.text === "-" ? yield* readStdin : options.text
+  const { stage, command, comment } = yield* Effect.provide(steer(to, text), forge)
+  const url = link(comment)
+  yield* Console.log(options.json ? JSON.stringify({ stage, comment, url }) : `Posted ${command}: ${url}`)
+})
+
+export const runCancel = Effect.fn("runCancel")(function* (options: Options) {
+  const { to, forge, link } = yield* reach(options)
+  const { stage = null, command, comment } = yield* Effect.provide(cancel(to), forge)
+  const url = link(comment)
+  yield* Console.log(options.json ? JSON.stringify({ stage, comment, url }) : `Posted ${command}: ${url}`)
+})
