@@ -1,0 +1,74 @@
+import { Schema } from "effect"
+
+export const scenarioLimits = { bytes: 4 * 1024 * 1024, events: 1000, seconds: 30 * 86_400, lines: 1_000_000 }
+
+const must = (what: string) => ({ message: () => ({ message: `must be ${what}`, override: true }) })
+
+const oneOf = <const Words extends readonly [string, ...ReadonlyArray<string>]>(...words: Words) =>
+  Schema.Literal(...words).annotations(must(`one of ${words.join(", ")}`))
+
+const whole = (least: number, most: number) =>
+  Schema.Int.pipe(Schema.between(least, most)).annotations(must(`a whole number from ${least} to ${most}`))
+
+const text = (least: number, most: number) =>
+  Schema.String.pipe(Schema.length({ min: least, max: most })).annotations(
+    must(`text of ${least} to ${most} characters`),
+  )
+
+const Seconds = Schema.Number.pipe(Schema.between(0, scenarioLimits.seconds)).annotations(
+  must(`a number of seconds from 0 to ${scenarioLimits.seconds}`),
+)
+const Switch = Schema.optional(Schema.Boolean.annotations(must("true or false")))
+const Lines = Schema.optional(whole(0, scenarioLimits.lines))
+const Body = text(1, 65_536)
+const Ordinal = whole(1, scenarioLimits.events)
+
+const event = <const Name extends string, Fields extends Schema.Struct.Fields>(name: Name, fields: Fields) =>
+  Schema.Struct({ do: Schema.Literal(name), at: Seconds, by: text(1, 100), ...fields })
+
+const events = [
+  event("open", { fork: Switch, lines: Lines }),
+  event("push", { lines: Lines, force: Switch, sameDiff: Switch }),
+  event("comment", { body: Body }),
+  event("edit-comment", { comment: Ordinal, body: Body }),
+  event("delete-comment", { comment: Ordinal, body: Schema.optional(Schema.Unknown) }),
+  event("edit-item", { title: Schema.optional(text(1, 256)), body: Schema.optional(text(0, 65_536)) }),
+  event("label", { name: text(1, 50) }),
+  event("close", {}),
+  event("reopen", {}),
+] as const
+
+export const eventNames = events.map(({ fields }) => fields.do.literals[0])
+
+export const Scenario = Schema.Struct({
+  about: Schema.optional(Schema.Unknown),
+  item: Schema.optionalWith(oneOf("pull", "issue"), { default: () => "pull" }),
+  users: Schema.Record({ key: Schema.String, value: oneOf("none", "read", "triage", "write", "maintain", "admin") }),
+  queue: Schema.optionalWith(oneOf("single", "max"), { default: () => "single" }),
+  /** As in a harness, whose schema checks it. */
+  steer: Schema.optional(Schema.Unknown),
+  agent: Schema.optional(
+    Schema.Struct({
+      coldSeconds: Schema.optional(Seconds),
+      updateSeconds: Schema.optional(Seconds),
+      failingJobs: Schema.optional(Schema.Array(Ordinal)),
+    }),
+  ),
+  events: Schema.Array(Schema.Union(...events)),
+  expect: Schema.optional(Schema.Unknown),
+})
+
+export type Scenario = typeof Scenario.Type
+
+export type ScenarioEvent = Scenario["events"][number]
+
+/** The events as they happen, each with its place in the file. Those of one second keep their order. */
+export const inOrder = (scenario: Scenario) =>
+  scenario.events.map((event, index) => ({ event, index })).sort((a, b) => a.event.at - b.event.at)
+
+/** The `comment` event that an edit or a deletion names. */
+export const commentEvent = (scenario: Scenario, ordinal: number): ScenarioEvent | undefined =>
+  scenario.events.filter((event) => event.do === "comment")[ordinal - 1]
+
+/** The `.flightsteer/config.yaml` that a scenario stands for. */
+export const configOf = ({ steer }: Scenario): string => JSON.stringify({ steer })
