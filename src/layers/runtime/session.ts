@@ -18,22 +18,21 @@ const clipped = (event: AgentEvent): AgentEvent => {
   return event._tag === "TurnFailed" ? { ...event, detail: clip(event.detail) } : event
 }
 
+interface Told {
+  readonly notes: number
+  readonly at: number
+}
+
 /** Keeps a flood of output from becoming a flood of events. */
-const thinned = <E>(events: Stream.Stream<AgentEvent, E>, now: () => number) =>
-  events.pipe(
-    Stream.mapAccum(
-      { notes: 0, at: -Infinity },
-      (before, event): readonly [typeof before, ReadonlyArray<AgentEvent>] => {
-        const notes = before.notes + (event._tag === "Noted" ? 1 : 0)
-        const pass = (event: AgentEvent) => [{ notes, at: now() }, [event]] as const
-        if (event._tag === "Noted" && notes === noteLimit)
-          return pass(AgentEvent.Noted({ text: `The agent has caused ${noteLimit} notes. Later ones are left out.` }))
-        if (event._tag !== "Working" && (event._tag !== "Noted" || notes < noteLimit)) return pass(clipped(event))
-        return now() - before.at < 1000 ? [{ ...before, notes }, []] : pass(AgentEvent.Working())
-      },
-    ),
-    Stream.flattenIterables,
-  )
+const thin = (told: Told, event: AgentEvent, now: number): readonly [Told, ReadonlyArray<AgentEvent>] => {
+  const isNote = event._tag === "Noted"
+  const notes = told.notes + (isNote ? 1 : 0)
+  const pass = (event: AgentEvent) => [{ notes, at: now }, [event]] as const
+  if (isNote && notes === noteLimit)
+    return pass(AgentEvent.Noted({ text: `The agent has caused ${noteLimit} notes. Later ones are left out.` }))
+  if (isNote ? notes < noteLimit : event._tag !== "Working") return pass(clipped(event))
+  return now - told.at < 1000 ? [{ ...told, notes }, []] : pass(AgentEvent.Working())
+}
 
 /** Gives a driver the brief, and keeps the books that say when the session is idle. */
 export const openSession = Effect.fnUntraced(function* (
@@ -81,7 +80,11 @@ export const openSession = Effect.fnUntraced(function* (
   })
 
   yield* send(brief)
-  yield* thinned(driver.events, () => clock.unsafeCurrentTimeMillis()).pipe(
+  yield* driver.events.pipe(
+    Stream.mapAccum({ notes: 0, at: -Infinity }, (told: Told, event) =>
+      thin(told, event, clock.unsafeCurrentTimeMillis()),
+    ),
+    Stream.flattenIterables,
     Stream.runForEach(record),
     Effect.intoDeferred(over),
     Effect.forkScoped,
