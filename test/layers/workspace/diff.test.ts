@@ -106,7 +106,7 @@ describe("the diff", () => {
   test("names the files that are past the size limit, and still shows later ones that fit", function* () {
     const repo = project()
     const large = (letter, MiB) => `${letter.repeat(1023)}\n`.repeat(MiB * 1024)
-    const files = Object.fromEntries([..."bcdefg"].map((letter) => [letter, large(letter, 3)]))
+    const files = Object.fromEntries("bcdefg".split("").map((letter) => [letter, large(letter, 3)]))
     repo.commit({ ...files, alone: large("a", 5), z: "small\n" })
     const diff = yield* read(repo)
     expect(diff.omitted).toEqual(["alone", "g"])
