@@ -30,3 +30,7 @@ export const markedWith = (entry: string): ReadonlyArray<number> =>
 
 /** A negative id names a process group. A process that has already ended is no error. */
 export const signal = Option.liftThrowable((pid: number, name: NodeJS.Signals) => process.kill(pid, name))
+
+/** A process's id in its own pid namespace. */
+export const innerId = (pid: number): number =>
+  Number(/^NSpid:.*\s(\d+)$/m.exec(Option.getOrElse(read(pid, "status"), () => ""))?.[1])

@@ -1,4 +1,4 @@
-import { Context, type Duration, type Effect, Schema, type Scope } from "effect"
+import { Context, type Duration, type Effect, type Redacted, Schema, type Scope } from "effect"
 import type { ModelApi } from "../domain/agent.ts"
 
 export class CredentialError extends Schema.TaggedError<CredentialError>()("CredentialError", {
@@ -37,5 +37,7 @@ export class Credentials extends Context.Tag("flightsteer/Credentials")<
     readonly mask: (text: string) => string
     /** How long the shortest-lived credential that cannot be renewed lasts from the job's start. */
     readonly lifetime: Duration.Duration
+    /** The GitHub App that publishes results, if there is one. Ask for its token at each use: it is renewed. */
+    readonly publisher?: { readonly token: Effect.Effect<Redacted.Redacted<string>, CredentialError> } | undefined
   }
 >() {}

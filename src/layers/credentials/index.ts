@@ -1,0 +1,52 @@
+import { Duration, Effect, Layer } from "effect"
+import type { ModelApi } from "../../domain/agent.ts"
+import { CredentialError, Credentials, type ModelAccess } from "../../services/credentials.ts"
+import { type Environment, proxyVariables, settings } from "../outbound.ts"
+import { githubApp } from "./app.ts"
+import { type CloudProvider, cloudAccess } from "./cloud.ts"
+import { keyAccess } from "./key.ts"
+import { makeSecrets } from "./secrets.ts"
+
+export interface CredentialSettings {
+  readonly env: Environment
+  readonly provider?: CloudProvider | undefined
+  /** More values to mask, such as a token that did not come from `env`. */
+  readonly secrets?: ReadonlyArray<string | undefined>
+  /** For the GitHub App's calls to GitHub. */
+  readonly fetch?: typeof globalThis.fetch | undefined
+}
+
+/** The job token, the model keys, the Actions runtime's tokens, the App's key, and whatever else is named like them. */
+const secretVariables = /(^|[_-])(TOKEN|SECRET|PASSWORD|(API|PRIVATE|ACCESS)[_-]KEY)$/i
+
+export const credentialsLayer = ({
+  env,
+  provider,
+  secrets: extra = [],
+  fetch,
+}: CredentialSettings): Layer.Layer<Credentials> =>
+  Layer.effect(
+    Credentials,
+    Effect.gen(function* () {
+      const secrets = makeSecrets()
+      const proxyPasswords = Object.values(settings(env, proxyVariables)).map((proxy) => URL.parse(proxy)?.password)
+      for (const secret of [...Object.values(settings(env, secretVariables)), ...proxyPasswords, ...extra])
+        secrets.add(secret)
+
+      const app = yield* githubApp(env, secrets, fetch)
+
+      const model = Effect.fn("Credentials.model")(function* (apis: ReadonlyArray<ModelApi>) {
+        if (provider !== undefined && !apis.includes("anthropic"))
+          return yield* new CredentialError({
+            message: `\`provider: ${provider}\` serves Claude, which this runtime cannot call. Use \`runtime: claude\`.`,
+          })
+        const access: ModelAccess = yield* provider === undefined
+          ? keyAccess(apis, env, secrets)
+          : cloudAccess(provider, env, secrets)
+        return { ...access, refreshers: [...access.refreshers, ...(app ? [app.refresher] : [])] }
+      })
+      // The job token cannot be renewed. It lasts as long as the job may, and at most a day.
+      const lifetime = Duration.hours(env.RUNNER_ENVIRONMENT === "github-hosted" ? 6 : 24)
+      return { model, mask: secrets.mask, lifetime, publisher: app && { token: app.token } }
+    }),
+  )

@@ -1,0 +1,40 @@
+import type { IncomingMessage } from "node:http"
+import { text } from "node:stream/consumers"
+import { Duration, Effect, Schema } from "effect"
+import { CredentialError, type Refresher } from "../../services/credentials.ts"
+import { type Environment, request, setting } from "../outbound.ts"
+import type { Secrets } from "./secrets.ts"
+
+/** Under the sandbox's home. */
+export const tokenFile = ".flightsteer/oidc-token"
+
+const decodeAnswer = Schema.decode(Schema.parseJson(Schema.Struct({ value: Schema.NonEmptyString })))
+
+const failed = (why: string) => new CredentialError({ message: `GitHub gave no OIDC token: ${why}` })
+
+/** GitHub's OIDC token lives five minutes. The token that asks for it stays on the host. */
+export const oidcRefresher = Effect.fnUntraced(function* (audience: string, env: Environment, secrets: Secrets) {
+  const url = URL.parse(setting(env, "ACTIONS_ID_TOKEN_REQUEST_URL") ?? "")
+  const bearer = setting(env, "ACTIONS_ID_TOKEN_REQUEST_TOKEN")
+  if (url === null || bearer === undefined)
+    return yield* new CredentialError({
+      message: "A cloud provider needs GitHub's OIDC token. Give the job the permission `id-token: write`.",
+    })
+  url.searchParams.set("audience", audience)
+
+  const ask = async (signal: AbortSignal) => {
+    const call = await request(url, { headers: { authorization: `Bearer ${bearer}` }, signal }, env)
+    const answer = await new Promise<IncomingMessage>((resolve, reject) =>
+      call.on("response", resolve).on("error", reject).end(),
+    )
+    return { status: answer.statusCode, body: await text(answer) }
+  }
+  const renew = Effect.gen(function* () {
+    const { status, body } = yield* Effect.tryPromise({ try: ask, catch: (cause) => failed(String(cause)) })
+    if (status !== 200) return yield* failed(`it answered ${status}.`)
+    const { value } = yield* Effect.mapError(decodeAnswer(body), () => failed("its answer held none."))
+    secrets.add(value)
+    return { path: tokenFile, content: value }
+  })
+  return { name: "GitHub's OIDC token", every: Duration.minutes(4), renew } satisfies Refresher
+})

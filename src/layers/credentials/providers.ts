@@ -1,0 +1,41 @@
+import type { ModelApi } from "../../domain/agent.ts"
+
+export interface KeyKind {
+  readonly variable: string
+  readonly header: "x-api-key" | "authorization"
+  /** Some CLIs choose their headers by how the key starts. */
+  readonly prefix: string
+}
+
+export interface Provider {
+  /** In order of preference. */
+  readonly keys: ReadonlyArray<KeyKind>
+  readonly baseVariable: string
+  readonly defaultBase: string
+  /** Matches `METHOD /path` for the calls that an agent needs. A key can do much more: files, batches, billing. */
+  readonly endpoints: RegExp
+  /** Where a call goes, with the base URL read as the provider's own SDK reads it. */
+  readonly locate: (basePath: string, path: string) => string
+}
+
+export const providers: Record<ModelApi, Provider> = {
+  anthropic: {
+    keys: [
+      { variable: "ANTHROPIC_API_KEY", header: "x-api-key", prefix: "sk-ant-api03-" },
+      { variable: "ANTHROPIC_AUTH_TOKEN", header: "authorization", prefix: "" },
+      { variable: "CLAUDE_CODE_OAUTH_TOKEN", header: "authorization", prefix: "sk-ant-oat01-" },
+    ],
+    baseVariable: "ANTHROPIC_BASE_URL",
+    defaultBase: "https://api.anthropic.com",
+    endpoints: /^(POST \/v1\/messages(\/count_tokens)?|GET \/v1\/models(\/\w[\w.:-]*)?)$/,
+    locate: (basePath, path) => basePath + path,
+  },
+  openai: {
+    keys: [{ variable: "OPENAI_API_KEY", header: "authorization", prefix: "sk-" }],
+    baseVariable: "OPENAI_BASE_URL",
+    defaultBase: "https://api.openai.com/v1",
+    endpoints:
+      /^(POST \/v1\/(responses(\/compact|\/input_tokens)?|chat\/completions)|GET \/v1\/models(\/\w[\w.:-]*)?)$/,
+    locate: (basePath, path) => (basePath || "/v1") + path.slice("/v1".length),
+  },
+}

@@ -1,0 +1,36 @@
+/** Anything shorter is a stand-in such as `none`, and hiding it would mangle ordinary words. */
+const shortest = 8
+
+/** The base64 characters that depend on the secret alone, for each of the three places where it can start. */
+const inBase64 = (bytes: Buffer) =>
+  [0, 1, 2].flatMap((offset) => {
+    const padded = Buffer.concat([Buffer.alloc(offset), bytes])
+    const [from, to] = [Math.ceil((offset * 4) / 3), Math.floor((padded.length * 4) / 3)]
+    return [padded.toString("base64").slice(from, to), padded.toString("base64url").slice(from, to)]
+  })
+
+const spellings = (secret: string) => {
+  const bytes = Buffer.from(secret)
+  const hex = bytes.toString("hex")
+  const escaped = [encodeURIComponent(bytes.toString()), JSON.stringify(secret).slice(1, -1)]
+  // A log takes a key of many lines one line at a time. Its short lines, such as a lone brace, give nothing away.
+  const lines = secret.split(/\s*\n\s*/).filter((line) => line.length >= 2 * shortest)
+  return [secret, ...escaped, ...lines, hex, hex.toUpperCase(), bytes.toString("base64"), ...inBase64(bytes)]
+}
+
+export interface Secrets {
+  readonly add: (secret: string | undefined) => void
+  readonly mask: (text: string) => string
+}
+
+export const makeSecrets = (): Secrets => {
+  let known: ReadonlyArray<string> = []
+  return {
+    add: (secret = "") => {
+      if (secret.trim().length < shortest) return
+      // Longest first, so that a secret which holds another is hidden whole.
+      known = [...new Set([...known, ...spellings(secret.trim())])].sort((a, b) => b.length - a.length)
+    },
+    mask: (text) => known.reduce((masked, secret) => masked.replaceAll(secret, "***"), text),
+  }
+}

@@ -1,0 +1,73 @@
+import { lstatSync, readlinkSync } from "node:fs"
+import { Effect } from "effect"
+import { SandboxError } from "../../services/sandbox.ts"
+import { type Environment, proxyVariables, settings } from "../outbound.ts"
+import { run } from "../process.ts"
+import { lastWords } from "./kind.ts"
+import { which } from "./toolchains.ts"
+
+export const systemFolders = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/nix/store"]
+
+/** New namespaces of every kind, no capabilities, and the system's programs. */
+export const confinement = (): ReadonlyArray<string> => [
+  ..."--unshare-all --unshare-user --die-with-parent --new-session --cap-drop ALL".split(" "),
+  ..."--uid 1000 --gid 1000 --hostname sandbox --proc /proc --dev /dev --tmpfs /tmp".split(" "),
+  ...systemFolders.flatMap((path) =>
+    lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink()
+      ? ["--symlink", readlinkSync(path), path]
+      : ["--ro-bind-try", path, path],
+  ),
+]
+
+const allowNamespaces = "sysctl -w kernel.apparmor_restrict_unprivileged_userns=0"
+
+const unusable = (why: string, fix: string) =>
+  new SandboxError({ message: `The bubblewrap sandbox cannot start: ${why}. ${fix}, or choose the container sandbox.` })
+
+/** Starts one empty sandbox, which takes some milliseconds, and gives the command that did. It fails with the remedy. */
+export const checkBubblewrap = Effect.fnUntraced(function* (env: Environment) {
+  if (process.platform !== "linux") return yield* unusable("it needs Linux", "Run on Linux")
+  const bwrap = which("bwrap", env)
+  if (bwrap === undefined)
+    return yield* unusable("bwrap is not on PATH", "Install it (`sudo apt-get install bubblewrap`)")
+  const attempt = (...extra: ReadonlyArray<string>) => {
+    const argv = [bwrap, ...confinement(), ...extra] as const
+    return run({ argv: [...argv, "--", "true"], env: { PATH: "/usr/bin:/bin" } }).pipe(
+      Effect.timeout("20 seconds"),
+      Effect.catchAll(({ message }) => Effect.succeed({ exitCode: 1, stderr: message })),
+      Effect.map(({ exitCode, stderr }) => ({ argv, exitCode, stderr })),
+    )
+  }
+  // Before 0.8, as on Ubuntu 22.04, there is no option to forbid nested user namespaces.
+  const strict = yield* attempt("--disable-userns")
+  const { argv, exitCode, stderr } = strict.stderr.includes("Unknown option") ? yield* attempt() : strict
+  if (exitCode === 0) return argv
+  return yield* unusable(
+    lastWords(stderr),
+    `Allow unprivileged user namespaces (on Ubuntu: \`sudo ${allowNamespaces}\`)`,
+  )
+})
+
+/** The package lists of a runner's image are usually fresh enough, and updating them takes longer than the install. */
+const installation = `
+  install() { apt-get -qq -o DPkg::Lock::Timeout=60 install -y --no-install-recommends bubblewrap; }
+  command -v bwrap || install || { apt-get -qq update; install; } || exit
+  ${allowNamespaces} || true`
+
+/** Makes bubblewrap work, with sudo, unless it already does. It changes the machine: only for a throw-away runner. */
+export const installBubblewrap = (env: Environment): Effect.Effect<void, SandboxError> =>
+  Effect.orElse(checkBubblewrap(env), () =>
+    Effect.gen(function* () {
+      yield* Effect.logInfo("Installing bubblewrap.")
+      const { exitCode, stderr } = yield* run({
+        argv: ["sudo", "-n", "sh", "-c", installation],
+        env: { ...settings(env, proxyVariables), PATH: env.PATH },
+      }).pipe(
+        Effect.timeout("4 minutes"),
+        Effect.catchAll(({ message }) => Effect.succeed({ exitCode: 1, stderr: message })),
+      )
+      if (exitCode !== 0)
+        return yield* unusable(`installing it failed (${lastWords(stderr)})`, "Install it in an earlier step")
+      return yield* checkBubblewrap(env)
+    }),
+  ).pipe(Effect.asVoid)

@@ -1,0 +1,55 @@
+import { Effect, type Scope, Stream } from "effect"
+import type { Harness } from "../../domain/harness.ts"
+import { type Box, type BoxSpec, type Process, SandboxError } from "../../services/sandbox.ts"
+import type { Environment } from "../outbound.ts"
+import type { HostProcess, ProcessError } from "../process.ts"
+import type { Door } from "./relay.ts"
+
+export interface SandboxSettings {
+  readonly kind: Harness["sandbox"]["kind"]
+  readonly image?: string | undefined
+  /** The harness's hosts, which every box may reach beside its own. */
+  readonly hosts?: ReadonlyArray<string>
+  /** The runner's environment. */
+  readonly env: Environment
+  /** Runs before a box opens, such as `installBubblewrap`. */
+  readonly prepare?: Effect.Effect<void, SandboxError> | undefined
+}
+
+/** What a kind of sandbox is handed. */
+export interface Plan extends BoxSpec {
+  readonly image: string | undefined
+  /** The runner's own. None of it is for the box. */
+  readonly env: Environment
+  /** What every command starts with, in a box with this home. */
+  readonly variables: (home: string) => Readonly<Record<string, string>>
+  /** Opens the ways out of a box that has no network. */
+  readonly doors: Effect.Effect<ReadonlyArray<Door>, ProcessError, Scope.Scope>
+}
+
+export type Kind = (plan: Plan) => Effect.Effect<Box, SandboxError | ProcessError, Scope.Scope>
+
+/** Where a box that has a file system of its own keeps things. */
+export const pathsUnder = (root: string): Box["paths"] => ({
+  checkout: `${root}/checkout`,
+  inputs: `${root}/inputs`,
+  output: `${root}/output`,
+  home: `${root}/home`,
+})
+
+export const asSandboxError = ({ message }: { readonly message: string }) => new SandboxError({ message })
+
+export const asProcess = (child: HostProcess): Process => ({
+  ...child,
+  write: (text) => Effect.mapError(child.write(text), asSandboxError),
+  stdout: Stream.mapError(child.stdout, asSandboxError),
+})
+
+/** What a program said as it failed, fit for a message of one line. */
+export const lastWords = (stderr: string): string =>
+  stderr
+    .trim()
+    .split(/\s*\n\s*/)
+    .slice(-3)
+    .join(" ")
+    .slice(-500)

@@ -1,0 +1,115 @@
+import { randomBytes } from "node:crypto"
+import { rmSync, writeFileSync } from "node:fs"
+import { Effect, Record, Schedule, Schema } from "effect"
+import { SandboxError } from "../../services/sandbox.ts"
+import { settings } from "../outbound.ts"
+import { type HostCommand, run } from "../process.ts"
+import { scratchFolder } from "../scratch.ts"
+import { fileAccess } from "./files.ts"
+import { asSandboxError, type Kind, lastWords, pathsUnder } from "./kind.ts"
+import { completing, type Enter, mailboxes, quote, shellIn } from "./mailbox.ts"
+import { gatewayUrl, proxyEnvironment } from "./relay.ts"
+import { which, within } from "./toolchains.ts"
+import { openTunnel } from "./tunnel.ts"
+
+/** No network of OpenShell's own: an image's default policy may allow some. The tunnel is the only way out. */
+const policy = {
+  version: 1,
+  filesystem_policy: {
+    include_workdir: true,
+    read_only: ["/usr", "/bin", "/lib", "/lib64", "/opt", "/etc", "/proc", "/dev/urandom"],
+    read_write: ["/sandbox", "/tmp", "/dev/null"],
+  },
+  network_policies: {},
+}
+
+const decodeStatus = Schema.decode(Schema.parseJson(Schema.Struct({ phase: Schema.String })))
+
+const trouble = (what: string) => new SandboxError({ message: `OpenShell's sandbox ${what}. See its gateway's log.` })
+
+const isReady = (status: string) =>
+  decodeStatus(status).pipe(
+    Effect.mapError(() => trouble("reports no phase")),
+    Effect.flatMap(({ phase }) => (phase === "Error" ? trouble("is in Error") : Effect.succeed(phase === "Ready"))),
+  )
+
+const succeed = Effect.fnUntraced(function* (command: HostCommand) {
+  const { exitCode, stdout, stderr } = yield* Effect.mapError(run(command), asSandboxError)
+  if (exitCode === 0) return Buffer.from(stdout).toString()
+  return yield* new SandboxError({ message: `\`${command.argv.slice(0, 3).join(" ")}\` failed: ${lastWords(stderr)}` })
+})
+
+/** A sandbox of NVIDIA OpenShell. It shares no files with the host, so it works on copies. */
+export const openshell: Kind = Effect.fnUntraced(function* (plan) {
+  if (which("openshell", plan.env) === undefined)
+    return yield* new SandboxError({
+      message: "The openshell sandbox needs `openshell` on PATH, and a running gateway. Install it.",
+    })
+  const env = settings(plan.env, /^(PATH|HOME|TMPDIR|SSL_CERT_\w+|(XDG|OPENSHELL)_\w+)$/)
+  const cli = (...args: ReadonlyArray<string>): HostCommand => ({
+    argv: ["openshell", "sandbox", ...args],
+    env,
+    cwd: "/",
+  })
+  const name = `fs-${randomBytes(6).toString("hex")}`
+  const scratch = yield* scratchFolder("box")
+  writeFileSync(`${scratch}/policy.yaml`, JSON.stringify(policy))
+
+  yield* Effect.addFinalizer(() =>
+    succeed(cli("delete", name)).pipe(
+      Effect.interruptible,
+      Effect.timeout("3 seconds"),
+      Effect.catchAll(() =>
+        Effect.logWarning(`OpenShell may have kept a sandbox. Run \`openshell sandbox delete ${name}\`.`),
+      ),
+    ),
+  )
+  const image = plan.image === undefined ? [] : ["--from", plan.image]
+  const options = ["--policy", `${scratch}/policy.yaml`, "--no-auto-providers", "--no-tty", "--detach"]
+  const ready = Effect.flatMap(succeed(cli("get", name, "-o", "json")), isReady)
+  // Any exit of the main process puts the sandbox in Error. This one outlasts every job.
+  yield* succeed(cli("create", "--name", name, ...image, ...options, "--", "sleep", "86400")).pipe(
+    Effect.zipRight(Effect.repeat(ready, { until: (ready) => ready, schedule: Schedule.spaced("250 millis") })),
+    Effect.timeoutFail({ duration: "10 minutes", onTimeout: () => trouble("was not ready in 10 minutes") }),
+  )
+
+  const enter: Enter = (argv) => cli("exec", "--name", name, "--no-tty", "--", ...argv)
+  const shell = shellIn(enter)
+  const root = (yield* shell("mkdir -p home output arriving && pwd")).trim()
+  const paths = pathsUnder(root)
+
+  /** `upload` applies `.gitignore` to a folder, so a folder goes as a tar file. The target stays: it may be a cwd. */
+  const copy = Effect.fnUntraced(function* (source: string, target: string, writable = false) {
+    const archive = `${scratch}/folder.tar`
+    yield* succeed({ argv: ["tar", "-cf", archive, "-C", source, "."], env })
+    yield* succeed(cli("upload", name, archive, `${root}/arriving/`, "--no-git-ignore"))
+    rmSync(archive)
+    yield* shell(`set -e; mkdir -p ${quote(target)}; cd ${quote(target)}; chmod -R u+w .
+      find . -mindepth 1 -delete; tar -xof ${quote(`${root}/arriving/folder.tar`)}; rm ${quote(`${root}/arriving/folder.tar`)}
+      ${writable ? "" : "chmod -R a-w ."}`)
+  })
+  const sync = Effect.zipRight(
+    copy(plan.inputs, paths.inputs),
+    plan.writable ? Effect.void : copy(plan.checkout, paths.checkout),
+  )
+  yield* Effect.zipRight(sync, plan.writable ? copy(plan.checkout, paths.checkout, true) : Effect.void)
+  for (const folder of plan.programs) yield* copy(folder, `${root}/programs${folder}`)
+
+  // The sandbox's user cannot make the host's folders, so a path into `programs` is pointed at the copy.
+  const relocate = (text: string) =>
+    text
+      .split(":")
+      .map((part) =>
+        part.startsWith("/") && plan.programs.some((folder) => within(folder, part)) ? `${root}/programs${part}` : part,
+      )
+      .join(":")
+  const bare = mailboxes(enter, `${root}/.flightsteer`)
+  const ports = yield* openTunnel(bare.spawn, yield* plan.doors)
+  const base = { ...proxyEnvironment(ports), ...plan.variables(paths.home) }
+  const commands = completing(bare, ({ argv: [file, ...args], env = {}, cwd = paths.checkout }) => ({
+    argv: [relocate(file), ...args.map(relocate)],
+    env: { ...base, ...Record.map(env, relocate) },
+    cwd,
+  }))
+  return { paths, gatewayUrl: gatewayUrl(ports), ...commands, ...fileAccess(paths, commands.exec), sync }
+})

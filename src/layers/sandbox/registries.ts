@@ -1,0 +1,120 @@
+import { dirname, join } from "node:path"
+import { Effect, Predicate, Record } from "effect"
+import { parse } from "ini"
+import { type Environment, setting, settings } from "../outbound.ts"
+import { type HostCommand, run } from "../process.ts"
+import { type Rule, ruleFor } from "./allow-list.ts"
+import { type Carried, textOf } from "./carried.ts"
+import { which } from "./toolchains.ts"
+
+type Texts = Readonly<Record<string, string>>
+
+/** The plain values of one section of an ini file. Cargo's TOML is simple enough to read the same way. */
+const section = (path: string, ...names: ReadonlyArray<string>): Texts => {
+  const found = names.reduce<unknown>(
+    (at, name) => (Predicate.isRecord(at) ? at[name] : undefined),
+    parse(textOf(path)),
+  )
+  return Predicate.isRecord(found) ? Record.filter(found, Predicate.isString) : {}
+}
+
+const urls = /https?:\/\/[^\s,|"'()]+/g
+
+/** A login or a query in a registry's address is a credential. */
+const anonymous = (text: string) =>
+  text
+    .replace(/(https?:\/\/)[^\s/]*@/g, "$1")
+    .replace(/\?[^\s,|]*/g, "")
+    .replace(/\s+/g, " ")
+
+/** Later sources win, as in each package manager. */
+const pick = (names: RegExp, ...sources: ReadonlyArray<Texts>): Texts =>
+  Record.map(settings(Object.assign({}, ...sources), names), anonymous)
+
+const npm = (env: Environment, home: string): Texts => {
+  const given = Record.mapKeys(settings(env, /^npm_config_/i), (name) => name.slice("npm_config_".length).toLowerCase())
+  const global = given.globalconfig ?? join(dirname(which("npm", env) ?? "/"), "../etc/npmrc")
+  return pick(/^(@[\w.-]+:)?registry$/, section(global), section(given.userconfig ?? join(home, ".npmrc")), given)
+}
+
+const pip = (env: Environment, home: string, config: string): Texts => {
+  const files = ["/etc/pip.conf", join(home, ".pip/pip.conf"), join(config, "pip/pip.conf"), env.PIP_CONFIG_FILE ?? ""]
+  const asVariables = (values: Texts) =>
+    Record.mapKeys(values, (key) => `PIP_${key.toUpperCase().replaceAll("-", "_")}`)
+  const configured = ["global", "install"].flatMap((name) => files.map((file) => asVariables(section(file, name))))
+  return pick(
+    /^(PIP_((EXTRA_)?INDEX_URL|TRUSTED_HOST)|UV_(DEFAULT_INDEX|INDEX_URL))$/,
+    ...configured,
+    settings(env, /./),
+  )
+}
+
+const cargo = (env: Environment, home: string): string | undefined => {
+  const file = join(setting(env, "CARGO_HOME") ?? join(home, ".cargo"), "config.toml")
+  const mirror = section(file, "source", "crates-io")["replace-with"] ?? ""
+  const index = section(file, "source", mirror).registry ?? section(file, "registries", mirror).index
+  return index && anonymous(index)
+}
+
+/** The registries that the host's npm, pip, uv, Go and Cargo are set up for, and the same set-up for a box. */
+export const configuredRegistries = (env: Environment): Carried & { readonly rules: ReadonlyArray<Rule> } => {
+  const home = env.HOME ?? "/nonexistent"
+  const config = setting(env, "XDG_CONFIG_HOME") ?? join(home, ".config")
+  const npmrc = npm(env, home)
+  const crates = cargo(env, home)
+  const variables = {
+    ...(npmrc.registry && {
+      YARN_NPM_REGISTRY_SERVER: npmrc.registry,
+      COREPACK_NPM_REGISTRY: npmrc.registry.replace(/\/$/, ""),
+    }),
+    ...pip(env, home, config),
+    ...pick(/^(GO(PROXY|SUMDB)|CARGO_REGISTRIES_\w+_INDEX)$/, section(join(config, "go/env")), settings(env, /./)),
+  }
+  const files = Record.filter(
+    {
+      ".npmrc": Record.collect(npmrc, (name, url) => `${name}=${url}\n`).join(""),
+      ".cargo/config.toml": crates
+        ? `[source.crates-io]\nreplace-with = "host"\n[source.host]\nregistry = ${JSON.stringify(crates)}\n`
+        : "",
+    },
+    (text) => text !== "",
+  )
+  return {
+    variables: () => variables,
+    files,
+    rules: rulesIn([...Object.values(variables), ...Object.values(files)].join(" ")),
+  }
+}
+
+const rulesIn = (text: string) =>
+  (text.match(urls) ?? [])
+    .map((url) => URL.parse(url))
+    .filter(Predicate.isNotNull)
+    .map(ruleFor)
+
+const pipDefaults = `from pip._internal.models.index import PyPI; print(PyPI.url, "https://" + PyPI.file_storage_domain)`
+
+/** Each prints where a package manager goes. One that the host lacks adds nothing. */
+const questions: ReadonlyArray<HostCommand["argv"]> = [
+  ["npm", "config", "get", "registry"],
+  ["yarn", "config", "get", "registry"],
+  ["gem", "sources"],
+  ["sh", "-c", 'go env GOPROXY && echo "https://$(go env GOSUMDB)"'],
+  ["sh", "-c", '[ -n "$PIP_INDEX_URL" ] || python3 -c "$0"', pipDefaults],
+]
+
+/** Where the host's package managers go by default. They are asked outside the checkout, whose settings do not count. */
+export const defaultRegistries = (env: Environment, configured: Texts): Effect.Effect<ReadonlyArray<Rule>> => {
+  const known = {
+    ...settings(env, /^(PATH|HOME|npm_config_(registry|userconfig))$/i),
+    ...configured,
+    COREPACK_ENABLE_NETWORK: "0",
+  }
+  const ask = (argv: HostCommand["argv"]) =>
+    run({ argv, env: known, cwd: "/" }).pipe(
+      Effect.timeout("20 seconds"),
+      Effect.map(({ exitCode, stdout }) => (exitCode === 0 ? rulesIn(anonymous(Buffer.from(stdout).toString())) : [])),
+      Effect.orElseSucceed(() => []),
+    )
+  return Effect.map(Effect.forEach(questions, ask, { concurrency: "unbounded" }), (rules) => rules.flat())
+}
