@@ -1,4 +1,5 @@
-import type { ChatCompletionRequest, ChatMessage, FixtureResponse } from "@copilotkit/aimock"
+import { text as readText } from "node:stream/consumers"
+import type { ChatCompletionRequest, ChatMessage, FixtureResponse, Mountable } from "@copilotkit/aimock"
 import { Clock, Data, Effect, FiberSet, Schema, Stream, SubscriptionRef } from "effect"
 import { noUsage, type Usage } from "../domain/usage.ts"
 
@@ -104,6 +105,17 @@ const reply = (move: Move, tools: Tools): FixtureResponse => {
   })
 }
 
+/** Claude Code sends a mid-turn steer in the system role, which aimock drops. This hands it over as the user's. */
+const keepingSteers = (url: string): Mountable => ({
+  handleRequest: async (request, response, path) => {
+    if (path !== "/" || request.headers["x-relayed"] !== undefined) return false
+    const body = (await readText(request)).replaceAll('"role":"system"', '"role":"user"')
+    const answer = await fetch(`${url}/v1/messages`, { method: "POST", headers: { "x-relayed": "1" }, body })
+    response.writeHead(answer.status, Object.fromEntries(answer.headers)).end(await answer.text())
+    return true
+  },
+})
+
 /** A model on loopback that speaks Anthropic's and OpenAI's APIs, takes any key, and follows a script. */
 export const scriptedModel = Effect.fn("scriptedModel")(function* (script: Script) {
   const { LLMock } = yield* Effect.tryPromise({
@@ -139,6 +151,7 @@ export const scriptedModel = Effect.fn("scriptedModel")(function* (script: Scrip
     if (move._tag !== "Fail") replies += 1
     return reply(move, toolsOf(body))
   })
+  server.mount("/v1/messages", keepingSteers(url))
   server.on({ predicate: () => true }, (body) => run(serve(body)))
 
   return {

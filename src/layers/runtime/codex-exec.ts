@@ -99,11 +99,11 @@ const drive: Runtime["drive"] = Effect.fnUntraced(function* (box, command) {
     )
     yield* process.closeStdin
 
-    // Nothing else shows that the prompt is in the thread. A process that is ended sooner may take it along.
-    const answering = yield* Effect.makeLatch()
+    // A tool call shows that the prompt is in the thread. A process that is ended sooner may take the prompt along.
+    const working = yield* Effect.makeLatch()
     const stopped = yield* Deferred.make<Stop>()
     stop = stopped
-    yield* Effect.forkScoped(Effect.all([answering.await, steered.await, Deferred.succeed(stopped, "steer")]))
+    yield* Effect.forkScoped(Effect.all([working.await, steered.await, Deferred.succeed(stopped, "steer")]))
     yield* Effect.forkScoped(Effect.zipRight(Deferred.await(stopped), terminate(process, "10 seconds")))
 
     const hear = Effect.fnUntraced(function* (line: typeof Line.Type) {
@@ -115,8 +115,7 @@ const drive: Runtime["drive"] = Effect.fnUntraced(function* (box, command) {
       else if (line.type === "error") yield* out.offer(AgentEvent.Noted({ text: line.message }))
       else if ("item" in line) {
         yield* out.offer(told(line.type, line.item))
-        if (line.item.type !== "error") yield* answering.open
-        if (line.type === "item.started") yield* account()
+        if (line.type === "item.started") yield* Effect.zipRight(working.open, account())
       } else return Option.some(line)
       return Option.none()
     })
