@@ -8,6 +8,8 @@ export interface Run {
   /** Who caused the event. A re-run keeps it. */
   readonly actor: string
   readonly createdAt: number
+  /** When the latest attempt began. */
+  readonly attemptedAt: number
   /** Absent while the run is live. */
   readonly conclusion: string | undefined
   /** Whether the head is in another repository, or in one that is gone. */

@@ -27,6 +27,7 @@ export const RunRecord = readAs(
     display_title: maybe(Schema.String),
     actor: maybe(Schema.Struct({ login: Schema.String })),
     created_at: Time,
+    run_started_at: maybe(Time),
     repository: Identified,
     head_repository: maybe(Identified),
     pull_requests: maybe(
@@ -42,6 +43,7 @@ export const RunRecord = readAs(
     title: run.display_title ?? "",
     actor: run.actor?.login ?? ghost,
     createdAt: run.created_at,
+    attemptedAt: run.run_started_at ?? run.created_at,
     conclusion: conclusionOf(run),
     fromFork: run.head_repository?.id !== run.repository.id,
     pulls: (run.pull_requests ?? [])

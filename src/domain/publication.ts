@@ -1,0 +1,79 @@
+import type { Diff } from "./diff.ts"
+import { paragraphs } from "./envelope.ts"
+import { code, cut, inert, oneLine } from "./markdown.ts"
+import { type Receipt, resultMarker, resultTrailer } from "./receipt.ts"
+import type { CommitResult } from "./result.ts"
+import { shortSha } from "./state.ts"
+
+/** GitHub takes 65,536 characters. The rest is room for a stale notice that is added later. */
+export const bodyLimit = 64_000
+
+const staleNotice =
+  "> **Stale:** this item changed after it was read. This result is for the earlier state, and approves nothing."
+
+/** What every result says of itself, before anything that the agent wrote. */
+export interface Provenance {
+  readonly receipt: Receipt
+  readonly stale: boolean
+  /** The diff that the agent read, which is an earlier head's if the result is carried over. */
+  readonly read: Pick<Diff, "head" | "omitted"> | undefined
+}
+
+export const listSome = (names: ReadonlyArray<string>, most = 20): string =>
+  names.slice(0, most).join(", ") + (names.length > most ? ` and ${names.length - most} more` : "")
+
+export const opening = ({ receipt, stale, read }: Provenance): string => {
+  const head = receipt.covers?.state.head
+  const title = `**Flightsteer ${receipt.stage}**${head === undefined ? "" : ` of ${shortSha(head)}`}`
+  return paragraphs(
+    `${resultMarker(receipt)}\n${stale ? `${staleNotice}\n\n` : ""}${title}`,
+    head !== undefined &&
+      read !== undefined &&
+      read.head !== head &&
+      receipt.covers?.fingerprint !== undefined &&
+      `The diff is the same as at ${shortSha(read.head)}, so the result is carried over from there.`,
+    receipt.covers?.partial && "This result is incomplete, and the next run starts afresh.",
+    read !== undefined &&
+      read.omitted.length > 0 &&
+      `Left out of the diff that the agent was given: ${listSome(read.omitted.map((path) => code(path.slice(0, 200))))}.`,
+  )
+}
+
+export const isMarkedStale = (body: string): boolean => body.slice(body.indexOf("\n") + 1).startsWith(staleNotice)
+
+export const markStale = (body: string): string => body.replace("\n", `\n${staleNotice}\n\n`)
+
+/** A result that is one comment. `remarks` are the runner's own. */
+export const renderComment = (
+  provenance: Provenance,
+  text: string,
+  ...remarks: ReadonlyArray<string | false>
+): string => {
+  const head = paragraphs(opening(provenance), ...remarks)
+  return paragraphs(head, cut(inert(text), bodyLimit - head.length))
+}
+
+const testReports = {
+  passed: "The agent reports that the tests passed.",
+  failed: "The agent reports that the tests **failed**.",
+  "not-run": "The tests were **not run**.",
+}
+
+export const commitRemarks = (result: CommitResult, commit: string | undefined, byJobToken: boolean): string =>
+  [
+    commit === undefined ? "Nothing was changed." : `Pushed ${commit}.`,
+    testReports[result.tests],
+    ...(commit !== undefined && byJobToken ? ["CI for a push by the job token waits for someone to approve it."] : []),
+  ].join(" ")
+
+/** In a commit message, `@` pings, `#1` can close an issue, and `[skip ci]` or `skip-checks:` turns CI off. */
+export const commitMessage = (result: CommitResult, receipt: Receipt): string => {
+  const title = (result.title ?? "")
+    .replace(/[@#[\]:]|\bGH-(?=\d)/gi, " ")
+    .replace(/[\s\p{C}]+/gu, " ")
+    .trim()
+  return `${title.slice(0, 100) || `Apply the ${receipt.stage} stage's changes`}\n\n${resultTrailer(receipt)}\n`
+}
+
+/** A reason, as it stands in a receipt or a status. */
+export const asLine = (text: string): string => oneLine(text, 400)

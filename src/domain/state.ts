@@ -1,0 +1,43 @@
+import { createHash } from "node:crypto"
+import { Schema } from "effect"
+import type { Item } from "./item.ts"
+
+/** The parts of an item whose change is worth an agent's time. Texts are held as digests. */
+export const State = Schema.Struct({
+  head: Schema.optional(Schema.String),
+  base: Schema.optional(Schema.String),
+  title: Schema.String,
+  body: Schema.String,
+  labels: Schema.String,
+})
+export type State = typeof State.Type
+
+export type Aspect = keyof State
+
+const aspects: ReadonlyArray<Aspect> = ["head", "base", "title", "body", "labels"]
+
+export const digest = (...parts: ReadonlyArray<string>): string =>
+  createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 16)
+
+export const labelsDigest = (labels: ReadonlyArray<string>): string => digest(...labels.toSorted())
+
+export const stateOf = (item: Item): State => ({
+  head: item.pull?.head,
+  base: item.pull?.base,
+  title: digest(item.title),
+  body: digest(item.body),
+  labels: labelsDigest(item.labels),
+})
+
+export const changes = (shown: State | undefined, item: Item): ReadonlyArray<Aspect> => {
+  const now = stateOf(item)
+  return aspects.filter((aspect) => shown?.[aspect] !== now[aspect])
+}
+
+/** Whether the item has moved past a result: a pull request by its diff, an issue by its text. */
+export const isStale = (read: State, item: Item): boolean => {
+  const decisive: ReadonlyArray<Aspect> = item.pull === undefined ? ["title", "body"] : ["head", "base"]
+  return changes(read, item).some((aspect) => decisive.includes(aspect))
+}
+
+export const shortSha = (sha: string): string => sha.slice(0, 7)

@@ -1,0 +1,84 @@
+import { Effect } from "effect"
+import { writes } from "../domain/harness.ts"
+import { isMarkedStale, markStale } from "../domain/publication.ts"
+import { type Covers, describeCoverage } from "../domain/receipt.ts"
+import { isStale } from "../domain/state.ts"
+import { Forge } from "../services/forge.ts"
+import type { Published } from "./publish.ts"
+import { orWarn, type Shift } from "./shift.ts"
+
+/** A comment does not replace an earlier approval or block, so those that the newest result overrules are dismissed. */
+const dismissSuperseded = Effect.fnUntraced(function* (shift: Shift, covers: Covers) {
+  const forge = yield* Forge
+  const { reviews } = yield* shift.lookout.item
+  const stateOf = new Map(reviews.map(({ id, state }) => [id, state]))
+  const ours = (yield* shift.ledger).results.map(({ post, receipt }) => ({
+    id: post.id,
+    serial: receipt.covers?.serial ?? 0,
+    state: receipt.publication?.kind === "review" ? stateOf.get(post.id) : undefined,
+  }))
+  const blocksAgain = ours.some(({ serial, state }) => serial === covers.serial && state === "CHANGES_REQUESTED")
+  const unblocks = blocksAgain || (covers.action !== "request-changes" && !covers.partial)
+  for (const { id, serial, state } of ours) {
+    const overruled = state === "APPROVED" ? covers.action !== "approve" : state === "CHANGES_REQUESTED" && unblocks
+    if (serial < covers.serial && overruled) {
+      yield* orWarn("dismiss an earlier review")(
+        forge.dismissReview(shift.job.item, id, "Superseded by a later review."),
+      )
+    }
+  }
+})
+
+/** All that follows a publication, ending with its receipt. Each step can be repeated, by this job or the next. */
+const finish = Effect.fnUntraced(function* (shift: Shift, { receipt, post }: Published) {
+  const { harness, job } = shift
+  const forge = yield* Forge
+  const { covers } = receipt
+  if (covers === undefined) return
+  const stale = post !== undefined && isStale(covers.state, yield* shift.lookout.item)
+  if (stale && post.approves) {
+    yield* orWarn("dismiss the approval")(
+      forge.dismissReview(job.item, post.id, "The head moved as this was published."),
+    )
+  }
+  if (stale && !isMarkedStale(post.body)) {
+    const body = markStale(post.body)
+    const edit =
+      receipt.publication?.kind === "review"
+        ? forge.editReview(job.item, post.id, body)
+        : forge.editComment(post.id, body)
+    yield* orWarn("mark the result as stale")(edit)
+  }
+  yield* dismissSuperseded(shift, covers)
+  if (covers.state.head !== undefined && !writes(harness)) {
+    const blocked = harness.review.block && covers.action === "request-changes"
+    const [state, description] = covers.partial
+      ? (["error", "Cut short"] as const)
+      : blocked
+        ? (["failure", "Changes requested"] as const)
+        : (["success", "This head was read"] as const)
+    const status = { sha: covers.state.head, context: `flightsteer/${harness.stage}`, state, description, url: job.url }
+    yield* orWarn("set the commit status")(forge.setStatus(status))
+  }
+  yield* shift.file(receipt, `${describeCoverage(receipt)}${stale ? ", which is stale" : ""}`)
+})
+
+/** Reads the item once more, since it may have moved while the result was being published. */
+export const conclude = (shift: Shift, published: Published) =>
+  Effect.andThen(shift.lookout.read, finish(shift, published))
+
+/** Concludes each publication of ours that has no receipt, and gives those receipts. */
+export const recover = Effect.fn("recover")(function* (shift: Shift) {
+  const { unwritten, results } = yield* shift.ledger
+  const { reviews } = yield* shift.lookout.item
+  for (const receipt of unwritten) {
+    yield* Effect.logInfo(`Writing the missing receipt of job ${receipt.id}.`)
+    const post =
+      receipt.publication?.kind === "commit"
+        ? undefined
+        : results.find((result) => result.receipt.id === receipt.id)?.post
+    const approves = reviews.some((review) => review === post && review.state === "APPROVED")
+    yield* finish(shift, { receipt, post: post && { ...post, approves } })
+  }
+  return unwritten
+})

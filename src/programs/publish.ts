@@ -1,0 +1,141 @@
+import { Effect, Schema } from "effect"
+import type { Change, Diff } from "../domain/diff.ts"
+import type { Item } from "../domain/item.ts"
+import { commitMessage, commitRemarks, type Provenance, renderComment } from "../domain/publication.ts"
+import { published, type Receipt, resultMarker } from "../domain/receipt.ts"
+import type { CommitResult, Result, ReviewResult } from "../domain/result.ts"
+import { eventFor, isOnDiff, type ReviewEvent, renderReview } from "../domain/review.ts"
+import { earlierFindings } from "../domain/review-finding.ts"
+import { Forge, type ForgeError } from "../services/forge.ts"
+import { Records } from "../services/records.ts"
+import type { Desk } from "../services/workspace.ts"
+import { refusedPatch } from "./inspect.ts"
+import { postOnce } from "./post-once.ts"
+import type { Shift } from "./shift.ts"
+
+export class NotPublished extends Schema.TaggedError<NotPublished>()("NotPublished", { message: Schema.String }) {}
+
+/** A result that is on the item. */
+export interface Published {
+  readonly receipt: Receipt
+  /** The review or comment that holds it. */
+  readonly post: { readonly id: number; readonly body: string; readonly approves: boolean } | undefined
+}
+
+export interface Manuscript extends Provenance {
+  readonly item: Item
+  readonly result: Result
+  readonly read: Diff | Provenance["read"]
+  /** The diff at the head that is covered. */
+  readonly diff: Diff | undefined
+  readonly change: Change | undefined
+}
+
+const postComment = Effect.fnUntraced(function* ({ lookout, job }: Shift, receipt: Receipt, body: string) {
+  const id = yield* postOnce(lookout, resultMarker(receipt), (yield* Forge).comment(job.item, body, "publisher"))
+  const result: Published = {
+    receipt: published(receipt, { kind: "comment", id: `${id}` }),
+    post: { id, body, approves: false },
+  }
+  return result
+})
+
+const isRefusal = ({ reason }: ForgeError) => reason === "refused"
+
+/** GitHub refuses a whole review over its verdict or over one line, and does not say which. So it gives up each in turn. */
+const postReview = Effect.fnUntraced(function* (
+  shift: Shift,
+  manuscript: Manuscript,
+  result: ReviewResult,
+  diff: Diff,
+) {
+  const { harness, lookout, job } = shift
+  const { item, read } = manuscript
+  const forge = yield* Forge
+  const draft = { ...manuscript, result, earlier: earlierFindings(item, yield* shift.ledger, lookout.logins) }
+  const fits = isOnDiff(read !== undefined && "files" in read ? read : diff, diff)
+
+  const attempt = Effect.fnUntraced(function* (event: ReviewEvent, most: number) {
+    const { receipt, body, comments } = renderReview(draft, { most, fits })
+    const id = yield* postOnce(
+      lookout,
+      resultMarker(receipt),
+      forge.review(job.item, { head: diff.head, event, body, comments }),
+    )
+    const post = { id, body, approves: event === "APPROVE" && receipt.covers?.partial === false }
+    const review: Published = { receipt: published(receipt, { kind: "review", id: `${id}` }), post }
+    return review
+  })
+  const wanted = eventFor(harness, draft, item.pull?.fork ?? true)
+  const withVerdict = (most: number) =>
+    wanted === "COMMENT"
+      ? attempt(wanted, most)
+      : Effect.catchIf(attempt(wanted, most), isRefusal, () => attempt("COMMENT", most))
+  return yield* Effect.catchIf(withVerdict(harness.review.maxInlineComments), isRefusal, () => withVerdict(0))
+})
+
+/** The commit is the publication, and the comment only tells of it. With no change, the comment is. */
+const postCommit = Effect.fnUntraced(function* (
+  shift: Shift,
+  desk: Desk,
+  manuscript: Manuscript,
+  result: CommitResult,
+) {
+  const { item, change, receipt } = manuscript
+  const { logins } = shift.lookout
+  const byJobToken = logins?.job === logins?.publisher
+  if (change === undefined || change.paths.length === 0 || item.pull === undefined) {
+    return yield* postComment(
+      shift,
+      receipt,
+      renderComment(manuscript, result.summary, commitRemarks(result, undefined, byJobToken)),
+    )
+  }
+  const records = yield* Records
+  const commit = yield* desk.push(change, { branch: item.pull.branch, message: commitMessage(result, receipt) }).pipe(
+    Effect.tapError(() => records.save(refusedPatch, change.patch)),
+    Effect.mapError(
+      ({ message }) =>
+        new NotPublished({
+          message: `The work is kept as ${refusedPatch} in the artifact of run ${shift.job.runId}, because it could not be pushed: ${message}`,
+        }),
+    ),
+  )
+  const pushed = published(receipt, { kind: "commit", id: commit })
+  const provenance = { ...manuscript, receipt: pushed, stale: false }
+  yield* postComment(
+    shift,
+    pushed,
+    renderComment(provenance, result.summary, commitRemarks(result, commit, byJobToken)),
+  )
+  const done: Published = { receipt: pushed, post: undefined }
+  return done
+})
+
+/** Puts a result on the item, once. The publication carries its receipt's data. */
+export const publish = Effect.fn("publish")(function* (shift: Shift, desk: Desk, manuscript: Manuscript) {
+  const { result, diff, receipt } = manuscript
+  if (result.kind === "commit") return yield* postCommit(shift, desk, manuscript, result)
+  if (result.kind === "review" && diff !== undefined) return yield* postReview(shift, manuscript, result, diff)
+  return yield* postComment(
+    shift,
+    receipt,
+    renderComment(manuscript, result.kind === "review" ? result.body : result.comment),
+  )
+})
+
+/** Applies a result's labels, where they exist, and gives the labels that the agent saw with those changes made. */
+export const applyLabels = Effect.fn("applyLabels")(function* (item: Item, result: Result) {
+  const actions = result.label_actions?.actions ?? []
+  if (actions.length === 0) return item.labels
+  const forge = yield* Forge
+  const existing = new Map((yield* forge.labels).map((label) => [label.toLowerCase(), label]))
+  const unknown = actions.filter(({ label }) => !existing.has(label.toLowerCase())).map(({ label }) => label)
+  if (unknown.length > 0) yield* Effect.logWarning(`These labels do not exist, and are left out: ${unknown.join(", ")}`)
+  const to = (verb: string) =>
+    actions.flatMap(({ action, label }) => (action === verb ? (existing.get(label.toLowerCase()) ?? []) : []))
+  const remove = to("remove")
+  const add = to("add").filter((label) => !remove.includes(label))
+  yield* forge.relabel(item.number, add, remove)
+  return [...new Set([...item.labels, ...add])].filter((label) => !remove.includes(label))
+})

@@ -1,0 +1,122 @@
+import { Cause, Clock, Effect, Option, Ref } from "effect"
+import { asLine } from "../domain/publication.ts"
+import type { Fate } from "../domain/receipt.ts"
+import { causesOf, Decision, Doubt, describeDoubt, type Halt } from "../domain/reconcile.ts"
+import { claimsOn, lastChance, type Now, partingFates } from "../domain/request.ts"
+import { Credentials } from "../services/credentials.ts"
+import { recover } from "./conclude.ts"
+import type { Assignment, Look } from "./lookout.ts"
+import { serve } from "./serve.ts"
+import { beginShift, type Shift } from "./shift.ts"
+
+export type Outcome = "worked" | "skipped" | "stopped"
+
+/** What is left of GitHub's 7.5 s once a cancelled job's agent has ended. */
+const lastGasp = "3 seconds"
+
+/**
+ * A job need not wait for a run whose own job is still to come. It waits for a stop, for a command whose job may have
+ * been evicted and, before it skips, for any sign that the listing misses a run.
+ */
+const mayProceed = ({ now, decision, doubts, lagging }: Look, hasResult: boolean): boolean => {
+  const skipping = !Decision.$is("Update")(decision)
+  const holdsUp = ({ doubt, coming }: Look["doubts"][number]) =>
+    Doubt.$is("Command")(doubt)
+      ? doubt.stop || !coming
+      : skipping && hasResult && !coming && doubt.aspect === "head" && now.item.pull?.fork === false
+  return !(skipping && lagging) && !doubts.some(holdsUp)
+}
+
+const decide = Effect.fnUntraced(function* ({ ledger, watcher }: Shift) {
+  const { shown } = yield* ledger
+  const view = { shown, audience: "new", concern: () => true } as const
+  return yield* watcher.until(view, (look) => mayProceed(look, shown.state !== undefined))
+})
+
+/** Records what ends without a result. A job with nothing to record leaves no comment. */
+const close = Effect.fnUntraced(function* (shift: Shift, now: Now, halt: Halt | undefined) {
+  const { closed } = claimsOn((yield* shift.ledger).shown, now)
+  if (closed.length === 0 && (yield* Ref.get(shift.metrics)).iterations === 0) return
+  const consumed = halt?.runs.map(({ runId }) => runId) ?? []
+  const receipt = yield* shift.draft(now, { fates: closed, consumed, stop: halt?.stop })
+  yield* shift.file(receipt, halt?.reason ?? "closed what was left open")
+})
+
+const work = Effect.fnUntraced(function* (shift: Shift) {
+  yield* recover(shift)
+  let look = yield* decide(shift)
+  const startedAt = yield* Clock.currentTimeMillis
+  let outcome: Outcome = "skipped"
+  for (let halted = false; ; look = yield* decide(shift)) {
+    const { now, decision } = look
+    if (Decision.$is("Halt")(decision)) {
+      yield* Effect.logInfo(`Stopping: ${decision.reason}.`)
+      yield* close(shift, now, decision)
+      if (!now.item.open) return outcome
+      halted = true
+    } else if (Decision.$is("Update")(decision)) {
+      // What came after a stop is left to its own job, if it still has one.
+      if (halted && !causesOf(decision).some((cause) => lastChance(now, cause) === "ours")) return outcome
+      const served = yield* Effect.catchTag(serve(shift, now, decision, startedAt), "Halted", () =>
+        Effect.succeed(undefined),
+      )
+      if (served !== undefined) return served
+      outcome = "stopped"
+    } else {
+      const unexplained = Decision.$is("Waiting")(decision) ? decision.doubts.map(describeDoubt) : []
+      yield* Effect.logInfo(
+        `Nothing is owed${unexplained.length > 0 ? `: no accepted run stands behind ${unexplained.join(", ")}` : ""}.`,
+      )
+      yield* close(shift, now, undefined)
+      return outcome
+    }
+  }
+})
+
+/** The receipt of a job that failed or was cancelled. It covers nothing, and closes what had its last chance here. */
+const lastWords = Effect.fnUntraced(
+  function* (shift: Shift, fate: Fate["fate"], outcome: string) {
+    const { lookout, job } = shift
+    yield* lookout.read
+    // The result may have been published after all, and then its own receipt is the truth.
+    yield* recover(shift)
+    const { shown, receipts } = yield* shift.ledger
+    if (receipts.some(({ id, covers }) => covers !== undefined && id.startsWith(`${job.runId}.${job.attempt}.`))) return
+    const { now } = yield* lookout.look({
+      shown,
+      audience: "new",
+      concern: fate === "failed" ? Doubt.$is("Command") : () => false,
+    })
+    const receipt = yield* shift.draft(now, {
+      fates: partingFates(shown, now, fate),
+      consumed: [],
+      stop: claimsOn(shown, now).stop,
+    })
+    yield* shift.file(receipt, outcome)
+  },
+  Effect.catchAll(({ message }) =>
+    Effect.logWarning(`No receipt was written, so the next job will write it: ${message}`),
+  ),
+)
+
+/** A stage's job, from its first look at the item to its receipt. */
+export const runStage = Effect.fn("runStage")(function* (assignment: Assignment) {
+  const { mask } = yield* Credentials
+  const shift = yield* beginShift(assignment)
+  const reason = (cause: Cause.Cause<{ readonly message: string }>) =>
+    Option.match(Cause.failureOption(cause), {
+      onNone: () => "An internal error, which the log shows.",
+      onSome: ({ message }) => message,
+    })
+  const outcome: Outcome = yield* work(shift).pipe(
+    Effect.tapErrorCause((cause) => lastWords(shift, "failed", `failed. ${asLine(mask(reason(cause)))}`)),
+    Effect.onInterrupt(() =>
+      lastWords(shift, "cancelled", "the job was cancelled").pipe(
+        Effect.interruptible,
+        Effect.timeout(lastGasp),
+        Effect.ignore,
+      ),
+    ),
+  )
+  return outcome
+}, Effect.scoped)

@@ -1,0 +1,75 @@
+import { Duration, Effect, Ref } from "effect"
+import { costOf } from "../domain/budget.ts"
+import { type Ledger, readLedger } from "../domain/ledger.ts"
+import { type Metrics, noMetrics } from "../domain/metrics.ts"
+import { type Receipt, receiptMarkers, renderReceipt } from "../domain/receipt.ts"
+import type { Now } from "../domain/request.ts"
+import { Forge, type ForgeError } from "../services/forge.ts"
+import { type Assignment, type Lookout, makeLookout } from "./lookout.ts"
+import { postOnce } from "./post-once.ts"
+import { makeStatusBoard, type StatusBoard } from "./status-board.ts"
+import { makeWatcher, type Watcher } from "./watch.ts"
+
+/** What one job holds from its start to its end. */
+export interface Shift extends Assignment {
+  readonly lookout: Lookout
+  readonly watcher: Watcher
+  readonly board: StatusBoard
+  /** Of the agent's work that no receipt has recorded yet. */
+  readonly metrics: Ref.Ref<Metrics>
+  /** By the item as it was last read, and the receipts that this job wrote. */
+  readonly ledger: Effect.Effect<Ledger>
+  /** Makes this job's next receipt. It leaves out what earlier receipts already hold. */
+  readonly draft: (now: Now, parts: Pick<Receipt, "fates" | "consumed" | "stop" | "covers">) => Effect.Effect<Receipt>
+  /** Posts a receipt, once, and folds away the stage's earlier ones. */
+  readonly file: (receipt: Receipt, outcome: string) => Effect.Effect<void, ForgeError>
+}
+
+/** For a write that the guarantees do not need. */
+export const orWarn = (what: string) => (effect: Effect.Effect<void, ForgeError>) =>
+  Effect.catchAll(effect, ({ message }) => Effect.logWarning(`Could not ${what}: ${message}`))
+
+export const beginShift = Effect.fn("beginShift")(function* (assignment: Assignment) {
+  const { harness, job } = assignment
+  const forge = yield* Forge
+  const lookout = yield* makeLookout(assignment)
+  const metrics = yield* Ref.make(noMetrics)
+  const drafts = yield* Ref.make(0)
+  const filed = yield* Ref.make<ReadonlyArray<Receipt>>([])
+  const ledger = Effect.zipWith(lookout.item, Ref.get(filed), (item, own) =>
+    readLedger(item, harness, lookout.logins, own),
+  )
+
+  const shift: Shift = {
+    ...assignment,
+    lookout,
+    watcher: yield* makeWatcher(lookout, Duration.seconds(harness.steer.pollIntervalSeconds)),
+    board: yield* makeStatusBoard(assignment, lookout),
+    metrics,
+    ledger,
+    draft: Effect.fnUntraced(function* (now, parts) {
+      const { shown } = yield* ledger
+      return {
+        v: 1,
+        id: `${job.runId}.${job.attempt}.${yield* Ref.updateAndGet(drafts, (n) => n + 1)}`,
+        item: job.item,
+        stage: harness.stage,
+        ...parts,
+        consumed: parts.consumed.filter((id) => !shown.runs.has(id)),
+        refused: [...now.refused].filter((id) => !shown.refused.has(id)),
+        cost: costOf((yield* Ref.get(metrics)).usage),
+      }
+    }),
+    file: Effect.fnUntraced(function* (receipt, outcome) {
+      const superseded = (yield* ledger).comments.filter(({ folded }) => !folded)
+      yield* postOnce(lookout, receiptMarkers(receipt), forge.comment(job.item, renderReceipt(receipt, outcome), "job"))
+      yield* Ref.update(filed, (own) => [...own, receipt])
+      yield* Ref.set(metrics, noMetrics)
+      yield* shift.board.end(outcome, receipt)
+      yield* Effect.forEach(superseded.slice(-3), ({ nodeId }) => orWarn("fold a receipt")(forge.fold(nodeId)), {
+        discard: true,
+      })
+    }),
+  }
+  return shift
+})
