@@ -113,7 +113,11 @@ const openSession = Effect.fnUntraced(function* (agent: ScriptedAgent, { box, en
   const consume = Effect.fnUntraced(function* (message: SentMessage, step: Step) {
     if (state === "gone") return
     const idle = working === undefined
-    const current = working ?? { turn: { from: now(), consumed: [], end: undefined }, faults: new Set(), until: now() }
+    const current: Working = working ?? {
+      turn: { from: now(), consumed: [], end: undefined },
+      faults: new Set(),
+      until: now(),
+    }
     working = current
     message.consumedAt = now()
     current.turn.consumed.push(message)
@@ -122,7 +126,7 @@ const openSession = Effect.fnUntraced(function* (agent: ScriptedAgent, { box, en
     emit(AgentEvent.Consumed({ id: message.id }))
     if (!idle) return
     journal.turns.push(current.turn)
-    working.fiber = yield* Effect.forkIn(Effect.interruptible(work(current)), scope)
+    current.fiber = yield* Effect.forkIn(Effect.interruptible(work(current)), scope)
   }, Effect.uninterruptible)
 
   const send = Effect.fnUntraced(function* ({ id, text }: Message) {

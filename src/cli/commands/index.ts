@@ -1,4 +1,5 @@
 import { cancel } from "./cancel.ts"
+import { simulate } from "./simulate.ts"
 import { steer } from "./steer.ts"
 
 /** In the order of `--help`. Each is light, and loads its work with a dynamic import. */
@@ -6,4 +7,5 @@ export const commands = [
   //
   steer,
   cancel,
+  simulate,
 ] as const

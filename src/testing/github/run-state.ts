@@ -43,6 +43,8 @@ export interface JobState {
   conclusion: Conclusion | undefined
   /** Why it failed or was cancelled. */
   why: string | undefined
+  /** Its runner ended in a defect, which is a bug and not a failure that it chose to report. */
+  crashed: boolean
 }
 
 export const wasEvicted = (job: JobState): boolean => job.conclusion === "cancelled" && job.startedAt === undefined

@@ -59,12 +59,12 @@ describe("the shipped workflow on the simulated GitHub", () => {
   })
 
   const fork = (github) => github.as("reader").openPull({ fork: true })
-  for (const [who, act, options, key, status] of [
-    ["a fork", fork, {}, "", 403],
-    ["Dependabot", (github) => github.as("dependabot[bot]").openPull(), {}, "", 403],
-    ["a fork under pull_request_target", fork, { pullRequestTarget: true }, "the key", 201],
+  for (const [title, act, options, key, status] of [
+    ["withholds secrets and write access from a fork", fork, {}, "", 403],
+    ["withholds them from Dependabot", (github) => github.as("dependabot[bot]").openPull(), {}, "", 403],
+    ["gives a fork both under pull_request_target", fork, { pullRequestTarget: true }, "the key", 201],
   ]) {
-    virtually(`${key ? "gives" : "withholds"} secrets and write access on the run of ${who}`, function* () {
+    virtually(title, function* () {
       const { github, model, assignments, actions } = yield* withActions({
         workflow: renderWorkflow(options),
         work: ({ token }, { call }) => call("POST ~/issues/2/comments", { token, body: "Hi" }),
@@ -198,6 +198,19 @@ describe("ending a job", () => {
       expect([world.stages()[0].conclusion, world.pull.comments.length]).toEqual([conclusion, comments])
     })
   }
+})
+
+describe("a runner's error", () => {
+  virtually("fails the job, and is told from a bug", function* () {
+    const endings = [Effect.fail({ message: "No key." }), Effect.dieMessage("A bug.")]
+    const world = yield* withActions({ work: () => endings.shift() })
+    yield* pushes(world, 2)
+    yield* world.actions.idle
+    expect(world.stages()).toMatchObject([
+      { conclusion: "failure", why: "No key.", crashed: false },
+      { conclusion: "failure", crashed: true },
+    ])
+  })
 })
 
 describe("mistakes in a workflow", () => {

@@ -61,10 +61,7 @@ describe("conditional requests", () => {
     }
   })
 
-  for (const [doorbell, statuses] of [
-    ["misses-pushes", [304, 304]],
-    ["always-rings", [200, 200]],
-  ]) {
+  for (const [doorbell, statuses] of Object.entries({ "misses-pushes": [304, 304], "always-rings": [200, 200] })) {
     virtually(`can have a doorbell that ${doorbell}`, function* () {
       const { call, writer, pull } = yield* fixture({ faults: { doorbell } })
       const { etag } = (yield* call("GET ~/issues/1")).headers

@@ -20,7 +20,7 @@ type Outputs = Readonly<Record<string, string>>
 const grace = "7.5 seconds"
 
 const reasonOf = (cause: Cause.Cause<{ readonly message: string }>) =>
-  Cause.isFailType(cause) ? cause.error.message : Cause.pretty(cause)
+  (Cause.isDie(cause) ? undefined : [...Cause.failures(cause)][0]?.message) ?? Cause.pretty(cause)
 
 /** Takes jobs from the queue to their end. Runners that outlive a kill are kept in `scope`. */
 export const jobLives = (installation: Installation, scope: Scope.Scope) => {
@@ -83,6 +83,7 @@ export const jobLives = (installation: Installation, scope: Scope.Scope) => {
     }
     revokeTokens(job)
 
+    job.crashed = Exit.isExit(ending) && Exit.isFailure(ending) && Cause.isDie(ending.cause)
     if (!Exit.isExit(ending)) endJob(model, job, ending.killed ? "failure" : "cancelled", ending.why)
     else if (Exit.isFailure(ending)) endJob(model, job, "failure", reasonOf(ending.cause))
     else endJob(model, job, "success")

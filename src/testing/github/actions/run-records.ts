@@ -46,6 +46,7 @@ export const addJob = (model: Model, run: RunState, key: string, name: string, d
     completedAt: undefined,
     conclusion: undefined,
     why: undefined,
+    crashed: false,
   }
   run.jobs.push(job)
   return job
