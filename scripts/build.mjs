@@ -70,4 +70,8 @@ const declarations = async () => {
 
 if (process.argv.includes("--clean")) rmSync(dist, { recursive: true, force: true })
 prune()
-await Promise.all([declarations(), cli(), action(), library()])
+for (const { status, reason } of await Promise.allSettled([declarations(), cli(), action(), library()])) {
+  if (status === "fulfilled") continue
+  console.error(reason.stdout || reason.message)
+  process.exitCode = 1
+}

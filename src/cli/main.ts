@@ -4,6 +4,7 @@ import * as NodePath from "@effect/platform-node/NodePath"
 import * as NodeTerminal from "@effect/platform-node/NodeTerminal"
 import { Array as Arr, Console, Effect, Layer } from "effect"
 import manifest from "../../package.json" with { type: "json" }
+import { sortWords } from "./arguments.ts"
 import { commands } from "./commands/index.ts"
 import { commandHelp, nameOf, overview, paragraphs, parameters } from "./help.ts"
 import { launch, UsageError } from "./launch.ts"
@@ -22,7 +23,9 @@ const completions = Effect.fnUntraced(function* (shell = "") {
     ["zsh", Command.getZshCompletions],
   ]).get(shell)
   if (script === undefined) return yield* misuse("--completions takes bash, fish or zsh")
-  yield* Console.log((yield* script(root, "flightsteer")).join("\n"))
+  // @effect/cli lists two options of its own that we do not serve. Fish and zsh give each a line.
+  const lines = (yield* script(root, "flightsteer")).filter((line) => !/(?:-l |'--)(?:wizard|log-level)/.test(line))
+  yield* Console.log(lines.join("\n").replace(/ --(?:wizard|log-level)/g, ""))
 })
 
 const main = Effect.fnUntraced(function* ([first = "--help", ...rest]: ReadonlyArray<string>) {
@@ -34,22 +37,18 @@ const main = Effect.fnUntraced(function* ([first = "--help", ...rest]: ReadonlyA
   if (command === undefined)
     return yield* wantsHelp ? Console.log(overview(config)) : misuse(`There is no command ${first}`)
 
-  const flags = Arr.takeWhile(rest, (word) => word !== "--").flatMap(
-    (word) => /^--?[a-z][\w-]*(?==|$)/i.exec(word) ?? [],
-  )
-  if (wantsHelp || flags.includes("--help") || flags.includes("-h"))
+  if (wantsHelp || Arr.takeWhile(rest, (word) => word !== "--").some((word) => word === "--help" || word === "-h")) {
     return yield* Console.log(commandHelp(command, config))
-  // The parser would take a mistyped option for an argument, and `steer` would post it.
-  const known = parameters(command, config).flatMap(([term]) => term.split(/[\s(),]+/))
-  const unknown = flags.find((flag) => !known.includes(flag))
-  if (unknown !== undefined) return yield* misuse(`There is no option ${unknown}`, first)
+  }
 
-  const parsed = yield* CommandDescriptor.parse(root.descriptor, ["flightsteer", first, ...rest], config).pipe(
+  const terms = parameters(command, config).map(([term]) => term)
+  const words = yield* Effect.mapError(sortWords(rest, terms), (problem) => misuse(problem, first))
+  const parsed = yield* CommandDescriptor.parse(root.descriptor, ["flightsteer", first, ...words], config).pipe(
     Effect.mapError(({ error }) => misuse(paragraphs(error).join(" "), first)),
   )
   if (parsed._tag === "BuiltIn") return yield* misuse("That option does not go with a command", first)
-  if (parsed.leftover.length > 0)
-    return yield* misuse(`Unexpected argument ${parsed.leftover[0]}. Quote text that has spaces`, first)
+  const [extra] = parsed.leftover
+  if (extra !== undefined) return yield* misuse(`Did not expect ${extra}. Quote text that has spaces`, first)
   yield* root.handler(parsed.value)
 })
 
