@@ -35,6 +35,7 @@ interface Working {
   fiber?: Fiber.Fiber<void>
 }
 
+/** It reports its spending this often, which is its sign of life. */
 const heartbeat = 30_000
 
 const kinds = { cold: "a cold brief", warm: "a warm brief", steer: "a steer" }
@@ -97,7 +98,6 @@ const openSession = Effect.fnUntraced(function* (agent: ScriptedAgent, { box, en
       while (now() < current.until) {
         yield* Effect.sleep(Math.min(heartbeat, current.until - now()))
         if (faults.has("hangs")) return yield* Effect.never
-        emit(AgentEvent.ToolCalled({ name: "Read", input: "{}" }))
         spend()
         const succeeds = !faults.has("fails") && !faults.has("dies")
         if (now() >= current.until && succeeds && !faults.has("keeps-old-result")) yield* writeResult

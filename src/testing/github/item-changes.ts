@@ -37,7 +37,11 @@ export const changeItem = (model: Model, event: Omit<ItemEvent, "name">, text: s
 
 /** The start of what a reader sees of a body. */
 const excerpt = (body: string): string => {
-  const seen = body.replace(/^(\s*<!--.*?-->)+/s, "").trim()
+  const seen = body
+    .replace(/^(\s*<!--.*?-->)+/s, "")
+    .slice(0, 1000)
+    .replace(/\*\*|\(https?:[^)\s]*\)/g, "")
+    .trim()
   return JSON.stringify(seen.length > 80 ? `${seen.slice(0, 79)}…` : seen)
 }
 

@@ -1,4 +1,4 @@
-import { Effect, Layer, Logger, Redacted } from "effect"
+import { Effect, FiberRef, HashSet, Layer, Logger, Redacted } from "effect"
 import { decodeEvent, jobSubject } from "../../domain/event.ts"
 import { routeOutputs } from "../../domain/routing.ts"
 import { type Settings, stageNamed } from "../../domain/settings.ts"
@@ -123,7 +123,7 @@ const runnerOf = (github: SimulatedGitHub, options: WorldOptions, sessions: Arra
     const { job, inputs } = assignment
     const logger = Logger.make(({ message }) => narrate(job, "runner", [message].flat().join(" ")))
     const work: ReturnType<Runner> = inputs.command === "route" ? routeJob(assignment) : stageJob(assignment)
-    return work.pipe(withSkew(options.skew?.(job) ?? 0), Effect.provide(Logger.replace(Logger.defaultLogger, logger)))
+    return work.pipe(withSkew(options.skew?.(job) ?? 0), Effect.locally(FiberRef.currentLoggers, HashSet.make(logger)))
   }
 }
 
