@@ -1,7 +1,7 @@
 import { Effect, Redacted, Schema } from "effect"
 import { apiUrlOf, hostOfApi, isCloud, type Place, parseItemUrl, parseRemote, publicHost } from "../domain/item-url.ts"
 import { githubLayer } from "../layers/github/index.ts"
-import { loadRouting, settingsFromText } from "../layers/local/settings.ts"
+import { loadRouting } from "../layers/local/settings.ts"
 import { type Environment, setting } from "../layers/outbound.ts"
 import { run } from "../layers/process.ts"
 import { UsageError } from "./launch.ts"
@@ -83,13 +83,15 @@ export const connect = Effect.fn("connect")(function* (url: string, env: Environ
     item: name.number,
     /** GitHub redirects this address to a pull request. */
     url: `https://${host}/${repository}/issues/${name.number}`,
-    settings: yield* ours ? loadRouting(root) : settingsFromText({}),
+    // Our own folder holds no settings.
+    settings: yield* loadRouting(ours ? root : import.meta.dirname),
     forge: githubLayer({
       repository,
       apiUrl: givenApi ?? apiUrlOf(host),
       graphqlUrl: givenApi && setting(env, "GITHUB_GRAPHQL_URL"),
       token: yield* findToken(host, env),
       patience: "20 seconds",
+      env,
     }),
   }
 })

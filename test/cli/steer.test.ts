@@ -3,10 +3,14 @@ import { mkdirSync, writeFileSync } from "node:fs"
 import { createServer } from "node:http"
 import { join } from "node:path"
 import { Effect } from "effect"
+import fetch from "node-fetch"
 import { describe, expect, it, onTestFinished, vi } from "vitest"
 import { connect } from "../../src/cli/connect.ts"
 import { Forge } from "../../src/services/forge.ts"
 import { emptyFolder, flightsteer } from "./process.ts"
+
+// Only in this process: no request for a real host may leave it.
+vi.mock("node-fetch", () => ({ default: vi.fn() }))
 
 const pull = "https://github.com/acme/shop/pull/12"
 
@@ -101,11 +105,10 @@ describe("a token", () => {
     const gh = `#!/bin/sh\ncase $4 in github.com|known.invalid) echo "\${GH_ENTERPRISE_TOKEN:-gh-$4}";; *) echo "$GH_ENTERPRISE_TOKEN";; esac`
     writeFileSync(join(PATH, "gh"), gh, { mode: 0o755 })
     let sent
-    const fetch = vi.spyOn(globalThis, "fetch").mockImplementation(async (url, { headers }) => {
+    vi.mocked(fetch).mockImplementation(async (url, { headers }) => {
       sent = `${new URL(url).host} ${headers.authorization}`
       return Response.json({})
     })
-    onTestFinished(() => fetch.mockRestore())
     const glance = ({ forge }) =>
       Effect.provide(
         Effect.flatMap(Forge, (at) => at.glance(1)),

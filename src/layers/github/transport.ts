@@ -1,7 +1,9 @@
 import { Octokit } from "@octokit/rest"
 import { Clock, type Duration, Effect, Option, ParseResult, Redacted, Schema } from "effect"
 import { type Author, ForgeError } from "../../services/forge.ts"
+import type { Environment } from "../outbound.ts"
 import { type Answer, Fault, faultOf, type Headers } from "./fault.ts"
+import { proxiedFetch } from "./fetch.ts"
 import { persistence } from "./persistence.ts"
 
 export interface GitHubSettings {
@@ -15,6 +17,8 @@ export interface GitHubSettings {
   readonly publisher?:
     | { readonly token: Effect.Effect<Redacted.Redacted<string>, { readonly message: string }> }
     | undefined
+  /** Where the proxy variables are read, unless `fetch` is given. */
+  readonly env?: Environment | undefined
   readonly fetch?: typeof globalThis.fetch | undefined
   /** How long one call may wait for a rate limit to lift. Timeouts and back-off shrink when it is short. */
   readonly patience: Duration.DurationInput
@@ -71,7 +75,7 @@ export const makeTransport = (settings: GitHubSettings) => {
     baseUrl,
     userAgent: "flightsteer",
     log: quiet,
-    request: { fetch: settings.fetch, log: quiet },
+    request: { fetch: settings.fetch ?? proxiedFetch(settings.env ?? {}), log: quiet },
   })
   const { timeout, rateLimits, outages } = persistence(settings.patience)
 

@@ -174,4 +174,17 @@ describe("the GitHub layer on the simulated GitHub", () => {
     const forge = forgeOn({ apiUrl: () => `http://127.0.0.1:${server.address().port}` }, { token: "t" })
     expect(await Effect.runPromise(Effect.flatMap(forge, ({ comment }) => comment(1, "text", "job")))).toBe(7)
   })
+
+  it("goes through the runner's proxy", async ({ onTestFinished }) => {
+    const proxy = createServer().on("connect", ({ url }, socket) => {
+      const answer = `{"permission":"${url === "api.invalid:80" ? "write" : "read"}"}`
+      socket.write("HTTP/1.1 200 OK\r\n\r\n")
+      socket.once("data", () => socket.end(`HTTP/1.1 200 OK\r\ncontent-type: application/json\r\n\r\n${answer}`))
+    })
+    await new Promise((resolve) => proxy.listen(0, "127.0.0.1", resolve))
+    onTestFinished(() => proxy.close().closeAllConnections())
+    const env = { HTTP_PROXY: `127.0.0.1:${proxy.address().port}` }
+    const forge = forgeOn({ apiUrl: () => "http://api.invalid" }, { token: "t", env })
+    expect(await Effect.runPromise(Effect.flatMap(forge, ({ role }) => role("ann")))).toBe("write")
+  })
 })
