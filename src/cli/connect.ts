@@ -3,18 +3,10 @@ import { apiUrlOf, hostOfApi, isCloud, type Place, parseItemUrl, parseRemote, pu
 import { githubLayer } from "../layers/github/index.ts"
 import { loadRouting } from "../layers/local/settings.ts"
 import { type Environment, setting } from "../layers/outbound.ts"
-import { run } from "../layers/process.ts"
 import { UsageError } from "./launch.ts"
+import { outputOf } from "./output-of.ts"
 
 export class ConnectError extends Schema.TaggedError<ConnectError>()("ConnectError", { message: Schema.String }) {}
-
-/** What a program prints, or nothing if it is missing, fails or hangs. */
-const outputOf = (argv: readonly [string, ...ReadonlyArray<string>], env: Environment) =>
-  run({ argv, env }).pipe(
-    Effect.timeout("10 seconds"),
-    Effect.map(({ exitCode, stdout }) => (exitCode === 0 && Buffer.from(stdout).toString().trim()) || undefined),
-    Effect.orElseSucceed(() => undefined),
-  )
 
 /** The clone that we stand in. Its remotes come in `gh`'s order: in a fork, `#12` means the upstream's. */
 const findClone = Effect.fnUntraced(function* (env: Environment) {

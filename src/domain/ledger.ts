@@ -33,6 +33,9 @@ export interface Logins {
   readonly publisher: string
 }
 
+/** For a reader who is not a job, and so cannot ask. */
+export const jobTokenLogins: Logins = { job: "github-actions[bot]", publisher: "github-actions[bot]" }
+
 /** All that an item records of one stage. */
 export interface Ledger {
   readonly shown: Shown
@@ -68,7 +71,7 @@ const addCost = (sum: Cost, { cost }: Receipt): Cost => ({
 /** Without `logins` nothing on the item can be trusted. `own` receipts count even before a read shows them. */
 export const readLedger = (
   item: Item,
-  harness: Harness,
+  harness: Pick<Harness, "stage" | "publish">,
   logins: Logins | undefined,
   own: ReadonlyArray<Receipt> = [],
 ): Ledger => {

@@ -5,7 +5,7 @@ import type { Job } from "../domain/job.ts"
 import type { Logins, Shown } from "../domain/ledger.ts"
 import { bindsByTitle, type FollowUp, named, type Subject, Verdict } from "../domain/provenance.ts"
 import { type Audience, type Decision, Doubt, doubtsOn, reconcile } from "../domain/reconcile.ts"
-import type { Now } from "../domain/request.ts"
+import { lookBack, type Now } from "../domain/request.ts"
 import { stageJobName } from "../domain/run.ts"
 import { explains, worthJudging } from "../domain/survey.ts"
 import { Forge, ForgeError } from "../services/forge.ts"
@@ -29,8 +29,6 @@ export class Pace extends Context.Reference<Pace>()("flightsteer/Pace", {
     safety: Duration.minutes(5),
   }),
 }) {}
-
-export const lookBack = Duration.hours(24)
 
 export interface View {
   readonly shown: Shown
@@ -112,9 +110,9 @@ export const makeLookout = Effect.fn("makeLookout")(function* ({ harness, job, s
   const vigil = yield* Ref.make({ noticed: new Map<string, number>(), listAt: 0 })
 
   const nowOf = ({ item, own, docket }: Knowledge): Now => {
-    const found = subject && findings(docket, subject)
-    const others = found?.accepted.filter(({ runId, attempt }) => runId !== own.runId || attempt !== own.attempt) ?? []
-    return { harness, stages, item, since, own, accepted: [own, ...others], refused: found?.refused ?? new Set() }
+    const found = findings([...docket.values()])
+    const others = found.accepted.filter(({ runId, attempt }) => runId !== own.runId || attempt !== own.attempt)
+    return { harness, stages, item, since, own, accepted: [own, ...others], refused: found.refused }
   }
 
   /** A follow-up is known by its job's name, so ours must have that name too. */
@@ -180,7 +178,7 @@ export const makeLookout = Effect.fn("makeLookout")(function* ({ harness, job, s
       noticed: new Map(all.map(keyOfDoubt).map((key) => [key, last.noticed.get(key) ?? time])),
       listAt: all.some((doubt) => !last.noticed.has(keyOfDoubt(doubt))) ? time : last.listAt,
     }))
-    const coming = subject === undefined || all.length === 0 ? [] : findings(known.docket, subject).coming
+    const coming = findings([...known.docket.values()]).coming
     const doubts = all.map((doubt) => ({
       doubt,
       age: time - (noticed.get(keyOfDoubt(doubt)) ?? time),

@@ -25,19 +25,14 @@ export const enter = (docket: Docket, subject: Subject, listing: ReadonlyArray<R
   return next
 }
 
-export const findings = (docket: Docket, subject: Subject) => {
-  const all = [...docket.values()].filter(({ run }) => isBound(subject, run))
-  return {
-    accepted: all.flatMap(({ verdict }) => (Verdict.$is("Accepted")(verdict) ? verdict.followUps : [])),
-    refused: new Set(
-      all.flatMap(({ run, verdict }) => (Verdict.$is("Rejected")(verdict) ? (commentOf(run) ?? []) : [])),
-    ),
-    /** Runs without a verdict whose job, if they get one, is still to come. */
-    coming: all
-      .filter(({ run, verdict }) => Verdict.$is("Pending")(verdict) && run.conclusion !== "cancelled")
-      .map(({ run }) => run),
-  }
-}
+export const findings = (all: ReadonlyArray<Judged>) => ({
+  accepted: all.flatMap(({ verdict }) => (Verdict.$is("Accepted")(verdict) ? verdict.followUps : [])),
+  refused: new Set(all.flatMap(({ run, verdict }) => (Verdict.$is("Rejected")(verdict) ? (commentOf(run) ?? []) : []))),
+  /** Runs without a verdict whose job, if they get one, is still to come. */
+  coming: all
+    .filter(({ run, verdict }) => Verdict.$is("Pending")(verdict) && run.conclusion !== "cancelled")
+    .map(({ run }) => run),
+})
 
 /** Reads a run's jobs and, once Route has ended, the run again: only then is its title sure. */
 export const seekVerdict = Effect.fnUntraced(function* (subject: Subject, run: Run) {

@@ -1,4 +1,6 @@
 import { cancel } from "./cancel.ts"
+import { explain } from "./explain.ts"
+import { run } from "./run.ts"
 import { simulate } from "./simulate.ts"
 import { steer } from "./steer.ts"
 
@@ -7,5 +9,7 @@ export const commands = [
   //
   steer,
   cancel,
+  explain,
+  run,
   simulate,
 ] as const

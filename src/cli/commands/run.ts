@@ -1,0 +1,32 @@
+import { Args, Command, Options } from "@effect/cli"
+import { Console, Effect, Option } from "effect"
+import { jsonOption } from "./item-options.ts"
+
+const optional = <A>(option: Options.Options<A>, description: string) =>
+  option.pipe(Options.withDescription(description), Options.optional, Options.map(Option.getOrUndefined))
+
+const text = (name: string, value: string, description: string) =>
+  optional(Options.text(name).pipe(Options.withPseudoName(value)), description)
+
+export const run = Command.make(
+  "run",
+  {
+    stage: Args.text({ name: "stage" }).pipe(Args.withDescription("review, triage, fix, or one of your own.")),
+    local: Options.boolean("local").pipe(Options.withDescription("Work on the current branch, with no GitHub.")),
+    base: text("base", "REF", "With --local, what the branch is compared with. By default the default branch."),
+    runtime: text("runtime", "NAME", "claude, codex or pi, in place of the harness's."),
+    model: text("model", "NAME", "In place of the harness's."),
+    effort: text("effort", "LEVEL", "low, medium, high, xhigh or max."),
+    sandbox: optional(
+      Options.choice("sandbox", ["bubblewrap", "container", "openshell", "host"]).pipe(Options.withPseudoName("KIND")),
+      "bubblewrap, container or openshell; or host, which isolates nothing.",
+    ),
+    json: jsonOption,
+  },
+  Effect.fnUntraced(function* (options) {
+    if (options.local) return yield* (yield* Effect.promise(() => import("../local.ts"))).runLocally(options)
+    const { runJob } = yield* Effect.promise(() => import("../run.ts"))
+    const outcome = yield* runJob({ ...options, env: process.env, patience: "20 seconds" })
+    if (options.json) yield* Console.log(JSON.stringify({ outcome }))
+  }),
+).pipe(Command.withDescription("Run a stage: as a job in GitHub Actions, or on the current branch with --local."))

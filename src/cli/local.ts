@@ -1,0 +1,107 @@
+import { mkdtempSync, readFileSync } from "node:fs"
+import { tmpdir } from "node:os"
+import { join } from "node:path"
+import { createInterface } from "node:readline"
+import { Console, Effect, Either, Layer, Mailbox, Schedule, Stream } from "effect"
+import { parseCommand } from "../domain/command.ts"
+import { type Harness, writes } from "../domain/harness.ts"
+import type { Item } from "../domain/item.ts"
+import { readResult } from "../domain/receipt.ts"
+import { visibleText } from "../domain/thread.ts"
+import { credentialsLayer } from "../layers/credentials/index.ts"
+import { printable } from "../layers/local/logger.ts"
+import { type MemoryForge, makeMemoryForge } from "../layers/local/memory-forge.ts"
+import { checkBubblewrap } from "../layers/sandbox/index.ts"
+import { gitWorkspaceLayer } from "../layers/workspace/index.ts"
+import { runStage } from "../programs/run-stage.ts"
+import { BranchError, readBranch } from "./branch.ts"
+import { agentLayers, loadStage, type StageChoices } from "./stage-layers.ts"
+
+const author = "you"
+
+/** The lines of stdin. */
+const typedLines = Effect.gen(function* () {
+  const lines = yield* Mailbox.make<string>()
+  const reader = yield* Effect.acquireRelease(
+    Effect.sync(() => createInterface({ input: process.stdin, terminal: false })),
+    (open) => Effect.sync(() => open.close()),
+  )
+  reader.on("line", (line) => lines.unsafeOffer(line)).on("close", () => Effect.runFork(lines.end))
+  return lines
+})
+
+const consent = Effect.fnUntraced(function* (lines: Mailbox.Mailbox<string>, risk: string, otherwise: string) {
+  const refusal = new BranchError({ message: `${risk} ${otherwise}` })
+  if (!process.stdin.isTTY) return yield* refusal
+  process.stderr.write(`${printable(risk)} Go on? [y/N] `)
+  if (!/^\s*y(es)?\s*$/i.test(yield* Effect.orElseSucceed(lines.take, () => ""))) return yield* refusal
+})
+
+const chooseSandbox = Effect.fnUntraced(function* ({ sandbox }: Harness, lines: Mailbox.Mailbox<string>) {
+  const usable = sandbox.kind === "bubblewrap" ? yield* Effect.either(checkBubblewrap(process.env)) : Either.void
+  if (Either.isRight(usable)) return sandbox
+  const risk = `${usable.left.message} Without it, the agent gets a shell with all of your rights.`
+  yield* consent(lines, risk, "To allow that without being asked, pass --sandbox host.")
+  return { ...sandbox, kind: "host" } as const
+})
+
+const followCommits = (forge: MemoryForge, tip: Effect.Effect<string | undefined>) =>
+  Effect.zipWith(tip, forge.item, (head, { pull }) =>
+    head === undefined || head === pull?.head ? Effect.void : forge.push(head),
+  ).pipe(Effect.flatten, Effect.repeat(Schedule.spaced("1 second")))
+
+const followTyping = (forge: MemoryForge, lines: Mailbox.Mailbox<string>, command: string) =>
+  Mailbox.toStream(lines).pipe(
+    Stream.filter((line) => line.trim() !== ""),
+    Stream.runForEach((line) => forge.say(author, parseCommand(line) === undefined ? `${command} ${line}` : line)),
+  )
+
+const resultOn = ({ comments, reviews, threads }: Item) =>
+  [...[...comments, ...reviews].filter(({ body }) => readResult(body)), ...threads.flatMap(({ posts }) => posts)]
+    .map(visibleText)
+    .join("\n\n")
+
+/** Runs a reading stage on the current branch. New commits and typed lines steer it. */
+export const runLocally = Effect.fn("runLocally")(function* (
+  options: StageChoices & { base?: string | undefined; json: boolean },
+) {
+  const { env } = process
+  const { root, tip, isDirty, changesSettings, ...described } = yield* readBranch(options.base, env)
+  const lines = yield* typedLines
+  if (changesSettings) {
+    const risk = "This branch changes .flightsteer/, whose scripts would run on this machine."
+    yield* consent(lines, risk, "Read them, then confirm in a terminal.")
+  }
+  const loaded = yield* loadStage(options, root, env)
+  if (loaded.fault !== undefined) return yield* loaded.fault
+  if (writes(loaded.harness) || !loaded.harness.items.includes("pull")) {
+    return yield* new BranchError({
+      message: `--local runs stages that read a pull request, and ${options.stage} is not one.`,
+    })
+  }
+  // No job waits behind this one to take what a cap would leave.
+  const steer = { enabled: true, maxSteers: Infinity, pollIntervalSeconds: 1 }
+  const harness = { ...loaded.harness, steer, sandbox: yield* chooseSandbox(loaded.harness, lines) }
+
+  const forge = yield* makeMemoryForge({ ...described, author, stage: harness.stage })
+  const artifact = mkdtempSync(join(tmpdir(), "flightsteer-"))
+  const services = Layer.mergeAll(
+    forge.layer,
+    gitWorkspaceLayer({ remote: root, committer: { name: "Flightsteer", email: "flightsteer@localhost" }, env }),
+    agentLayers({ ...loaded, harness }, root, env, { directory: artifact }),
+  ).pipe(Layer.provideMerge(credentialsLayer({ env, provider: harness.provider })))
+
+  yield* Effect.logInfo(
+    `Reading ${described.pull.branch} against ${described.pull.base}. Commit, or type a line, to steer it.`,
+  )
+  if (isDirty) yield* Effect.logWarning("Changes that are not committed are not read.")
+  yield* Effect.forkScoped(followCommits(forge, tip))
+  yield* Effect.forkScoped(followTyping(forge, lines, harness.command))
+  const outcome = yield* Effect.provide(runStage({ ...loaded, harness, job: forge.job }), services)
+
+  yield* Effect.logInfo(`The transcript is in ${artifact}.`)
+  if (outcome !== "worked") return yield* options.json ? Console.log("null") : Effect.void
+  yield* Console.log(
+    options.json ? readFileSync(join(artifact, "result.json"), "utf8") : printable(resultOn(yield* forge.item)),
+  )
+}, Effect.scoped)
