@@ -2,7 +2,7 @@ import { mkdtempSync, readFileSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
 import { createInterface } from "node:readline"
-import { Console, Effect, Either, Layer, Mailbox, Schedule, Stream } from "effect"
+import { Console, Effect, Either, Exit, Layer, Mailbox, Schedule, Stream } from "effect"
 import { parseCommand } from "../domain/command.ts"
 import { type Harness, writes } from "../domain/harness.ts"
 import type { Item } from "../domain/item.ts"
@@ -26,7 +26,7 @@ const typedLines = Effect.gen(function* () {
     Effect.sync(() => createInterface({ input: process.stdin, terminal: false })),
     (open) => Effect.sync(() => open.close()),
   )
-  reader.on("line", (line) => lines.unsafeOffer(line)).on("close", () => Effect.runFork(lines.end))
+  reader.on("line", (line) => lines.unsafeOffer(line)).on("close", () => lines.unsafeDone(Exit.void))
   return lines
 })
 
@@ -38,7 +38,8 @@ const consent = Effect.fnUntraced(function* (lines: Mailbox.Mailbox<string>, ris
 })
 
 const chooseSandbox = Effect.fnUntraced(function* ({ sandbox }: Harness, lines: Mailbox.Mailbox<string>) {
-  const usable = sandbox.kind === "bubblewrap" ? yield* Effect.either(checkBubblewrap(process.env)) : Either.void
+  if (sandbox.kind !== "bubblewrap") return sandbox
+  const usable = yield* Effect.either(checkBubblewrap(process.env))
   if (Either.isRight(usable)) return sandbox
   const risk = `${usable.left.message} Without it, the agent gets a shell with all of your rights.`
   yield* consent(lines, risk, "To allow that without being asked, pass --sandbox host.")

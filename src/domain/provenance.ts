@@ -58,11 +58,16 @@ export const needsSecondRead = (subject: Subject, run: Run): boolean =>
 export const named = (jobs: ReadonlyArray<RunJob>, name: string): ReadonlyArray<RunJob> =>
   jobs.filter((job) => job.name === name || job.name.endsWith(` / ${name}`))
 
-const objection = (subject: Subject, run: Run): string | undefined => {
+/** Until then, a run's title cannot be believed. */
+export const hasRouted = (jobs: ReadonlyArray<RunJob>): boolean =>
+  named(jobs, routeJobName).some((route) => route.conclusion !== undefined)
+
+const objection = (subject: Subject, run: Run, jobs: ReadonlyArray<RunJob>): string | undefined => {
   if (run.workflowId !== subject.reference.workflowId) return "it belongs to another workflow"
   if (headEvents.includes(run.event)) {
     if (run.fromFork) return "a fork wrote its workflow"
   } else if (!itemEvents.includes(run.event)) return `${run.event} is not an event of an item`
+  if (run.conclusion === undefined && !hasRouted(jobs)) return undefined
   if (!isBound(subject, run)) return "it is for another item"
   if (run.event === "issue_comment" && commentOf(run) === undefined) return "its title names no comment"
   return undefined
@@ -81,7 +86,7 @@ const followUpOf = (run: Run, job: RunJob): FollowUp => ({
 
 /** Decides from GitHub's records alone whether Route chose our stage in a run. How the run ended does not matter. */
 export const judge = (subject: Subject, run: Run, jobs: ReadonlyArray<RunJob>): Verdict => {
-  const reason = objection(subject, run)
+  const reason = objection(subject, run, jobs)
   if (reason !== undefined) return Verdict.Rejected({ reason })
   if (run.conclusion === "action_required") return Verdict.Pending({ reason: "it waits for approval" })
   const absent = (reason: string) =>

@@ -1,6 +1,6 @@
 import { Effect } from "effect"
-import { commentOf, isBound, judge, named, needsSecondRead, type Subject, Verdict } from "../domain/provenance.ts"
-import { type Run, routeJobName } from "../domain/run.ts"
+import { commentOf, hasRouted, isBound, judge, needsSecondRead, type Subject, Verdict } from "../domain/provenance.ts"
+import type { Run } from "../domain/run.ts"
 import { Forge } from "../services/forge.ts"
 
 /** A run of the item, and the verdict on it if one was sought. */
@@ -39,11 +39,9 @@ export const seekVerdict = Effect.fnUntraced(function* (subject: Subject, run: R
   const forge = yield* Forge
   const jobs = yield* forge.jobs(run.id)
   const verdict = judge(subject, run, jobs)
-  const accepted = Verdict.$is("Accepted")(verdict)
-  const routed = named(jobs, routeJobName).some((route) => route.conclusion !== undefined)
-  const readAgain = accepted ? needsSecondRead(subject, run) : routed && Verdict.$is("Pending")(verdict)
-  if (!readAgain) return { run, verdict }
+  const sure = Verdict.$is("Accepted")(verdict) ? !needsSecondRead(subject, run) : run.conclusion !== undefined
+  if (sure || !hasRouted(jobs)) return { run, verdict }
   const fresh = yield* forge.run(run.id)
-  // These jobs are older than the fresh record, so they cannot show that a job is missing from it.
-  return { run: fresh, verdict: accepted ? judge(subject, fresh, jobs) : verdict }
+  // These jobs are older than the fresh record, so even if the run has ended, one may be missing from them.
+  return { run: fresh, verdict: judge(subject, { ...fresh, conclusion: undefined }, jobs) }
 })

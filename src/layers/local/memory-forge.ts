@@ -2,7 +2,7 @@ import { Clock, Effect, Layer, Ref } from "effect"
 import type { Item, Post, Review } from "../../domain/item.ts"
 import type { Job } from "../../domain/job.ts"
 import { type Run, type RunJob, routeJobName, stageJobName } from "../../domain/run.ts"
-import { Forge, ForgeError } from "../../services/forge.ts"
+import { Forge, ForgeError, type NewReview } from "../../services/forge.ts"
 
 export interface MemoryItem extends Pick<Item, "author" | "title" | "body" | "pull"> {
   /** The stage that every event on the item is routed to. */
@@ -83,7 +83,7 @@ export const makeMemoryForge = Effect.fn("makeMemoryForge")(function* ({ stage, 
       Effect.flatMap(edited(body), (fields) => change(({ comments }) => ({ comments: amend(comments, id, fields) }))),
     fold: (nodeId) => change(({ comments }) => ({ comments: amend(comments, Number(nodeId), { folded: true }) })),
     react: () => Effect.void,
-    review: Effect.fnUntraced(function* (_, { event, body, comments }) {
+    review: Effect.fnUntraced(function* (_: number, { event, body, comments }: NewReview) {
       const review: Review = { ...(yield* post(login, body)), state: reviewStates[event] }
       const opening = yield* Effect.forEach(comments, ({ path, line, body }) =>
         Effect.map(post(login, body), (posted) => ({ path, line, resolved: false, posts: [posted] })),
