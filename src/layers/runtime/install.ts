@@ -28,7 +28,7 @@ const exactVersion = /^\d+\.\d+\.\d+(?:-[\w.-]+)?$/
 const forNpm =
   /^(?:path|home|tmpdir|(?:https?|no)_proxy|node_extra_ca_certs|ssl_cert_(?:file|dir)|npm_config_(?:registry|userconfig|globalconfig|cache|cafile|offline|(?:https_|no)?proxy))$/i
 
-const cacheFolder = (env: Environment) =>
+export const cacheFolder = (env: Environment) =>
   resolve(env.FLIGHTSTEER_CACHE || join(env.XDG_CACHE_HOME || join(env.HOME || homedir(), ".cache"), "flightsteer"))
 
 export const nodeIsAtLeast = (oldest: string, version = process.versions.node): boolean =>
@@ -75,11 +75,14 @@ const download = Effect.fnUntraced(function* (spec: string, folder: string, env:
   )
 }, Effect.scoped)
 
-/** A script runs on the runner's own Node, whichever one `PATH` has. Some builds keep their libraries beside it. */
+/**
+ * A script runs on the runner's own Node, whichever one `PATH` has. Some builds keep their libraries beside it. The
+ * system's folders are not asked for, as they would cover an image's own.
+ */
 const onOurNode = (script: string, folder: string): Installed => {
-  const libraries = resolve(process.execPath, "../../lib")
-  const own = existsSync(libraries) && !/^\/(?:usr\/|lib$)/.test(libraries)
-  return { argv: [process.execPath, script], shown: [folder, process.execPath, ...(own ? [libraries] : [])] }
+  const node = process.execPath
+  const folders = /^\/(?:usr|bin)\//.test(node) ? [node] : [dirname(node), resolve(node, "../../lib")]
+  return { argv: [node, script], shown: [folder, ...folders.filter(existsSync)] }
 }
 
 /** A bare name, or a path that the host lacks, is the sandbox's to find. A file's neighbours are not shown with it. */

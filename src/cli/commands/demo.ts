@@ -1,0 +1,28 @@
+import { Command, Options } from "@effect/cli"
+import { Effect } from "effect"
+import { jsonOption } from "./item-options.ts"
+
+export const demo = Command.make(
+  "demo",
+  {
+    runtime: Options.text("runtime").pipe(
+      Options.withPseudoName("NAME"),
+      Options.withDescription("The agent's CLI: claude (the default), codex or pi. It is installed on first use."),
+      Options.withDefault("claude"),
+    ),
+    sandbox: Options.choice("sandbox", ["host", "bubblewrap"]).pipe(
+      Options.withDescription("By default bubblewrap where it can start, and otherwise host."),
+      Options.optional,
+    ),
+    json: jsonOption,
+  },
+  (options) =>
+    Effect.flatMap(
+      Effect.promise(() => import("../demonstration.ts")),
+      ({ runDemo }) => runDemo(options),
+    ),
+).pipe(
+  Command.withDescription(
+    "Steer a real agent's review, with no account and no key. GitHub and the model are stand-ins.",
+  ),
+)

@@ -1,0 +1,143 @@
+import { mkdirSync } from "node:fs"
+import { join } from "node:path"
+import { Effect, Queue, Record } from "effect"
+import { manifestPath } from "../../domain/installation.ts"
+import { settingsFolder, workflowPath } from "../../domain/workflow.ts"
+import { projectLayer } from "../../layers/local/project.ts"
+import type { Environment } from "../../layers/outbound.ts"
+import { run } from "../../layers/process.ts"
+import { scratchFolder } from "../../layers/scratch.ts"
+import { init } from "../../programs/init.ts"
+import { Project } from "../../services/project.ts"
+import type { Assignment } from "../github/actions/runner.ts"
+import { simulatedGitHub } from "../github/index.ts"
+import { type ModelOptions, record } from "../github/model.ts"
+import type { JobState } from "../github/run-state.ts"
+import { serve } from "../github/server.ts"
+import { gitRepository } from "../repository/git.ts"
+import type { Files } from "../repository/repository.ts"
+import type { Evidence } from "../scenario/outcome.ts"
+import { JobFailed, type JobProcess, startJob } from "./job-process.ts"
+import { makePuppet, type Puppet, StoryError } from "./puppet.ts"
+
+export interface LiveOptions extends Omit<ModelOptions, "repository"> {
+  /** The default branch's files, beside and over those that `init` writes. */
+  readonly files: Files
+  /** Keys of `config.yaml`. */
+  readonly config: object
+  /** The Node that runs the action. */
+  readonly node: string
+  /** The variables of a job's runner: `PATH`, and `FLIGHTSTEER_CACHE` with the agent's CLI in it. */
+  readonly machine: (assignment: Assignment) => Environment
+}
+
+/** A job that has got a runner. */
+export interface LiveJob extends JobProcess {
+  readonly job: JobState
+  readonly folder: string
+  readonly token: string
+  readonly log: ReadonlyArray<string>
+}
+
+/** The agent of a job, from the moment of its first request to the model. */
+export interface LiveAgent extends Puppet {
+  readonly runner: LiveJob
+}
+
+const secrets = { ANTHROPIC_API_KEY: "sk-ant-api03-not-a-real-key", OPENAI_API_KEY: "sk-not-a-real-key" }
+
+/** What `flightsteer init` writes into an empty repository. */
+const initialFiles = Effect.fnUntraced(function* (directory: string, env: Environment) {
+  yield* run({ argv: ["git", "init", "--template=", directory], env })
+  return yield* Effect.gen(function* () {
+    const { files } = yield* init({ workflow: {}, force: false })
+    const paths = [...files.map(({ path }) => path), manifestPath]
+    const { read } = yield* Project
+    const texts = yield* Effect.all(Object.fromEntries(paths.map((path) => [path, read(path)])))
+    return Record.map(texts, (text) => text ?? "")
+  }).pipe(Effect.provide(projectLayer({ directory, env })))
+})
+
+const heard = { cold: "its brief", warm: "a warm brief", steer: "a steer" }
+
+/**
+ * A repository with Flightsteer installed, on the simulated GitHub on loopback. Its jobs are real processes, and so are
+ * their agents. Act through `github.as(login)`, move each `nextAgent`, then wait for `actions.idle`.
+ */
+export const makeLiveWorld = Effect.fnUntraced(function* (options: LiveOptions, path: string | undefined) {
+  const root = yield* scratchFolder("demo")
+  const directory = join(root, "origin.git")
+  mkdirSync(directory)
+  const installed = yield* initialFiles(join(root, "clone"), { PATH: path })
+  const repository = gitRepository({ directory })
+  // Jobs look at the item every second, in place of every five.
+  const config = JSON.stringify({ steer: { poll_interval_seconds: 1 }, ...options.config })
+  const files: Files = { ...installed, [`${settingsFolder}/config.yaml`]: config, ...options.files }
+  repository.commit({ ref: repository.defaultBranch, files, message: "Add the project and Flightsteer" })
+
+  const github = yield* simulatedGitHub({ ...options, repository })
+  const { model } = github
+  yield* serve(github, { directory, path })
+
+  const jobs: Array<LiveJob> = []
+  const sessions: Array<Evidence["sessions"][number]> = []
+  const agents = yield* Queue.unbounded<LiveAgent>()
+
+  const runner = Effect.fnUntraced(function* (assignment: Assignment) {
+    const { job, token } = assignment
+    const narrate = (source: "agent" | "runner", text: string) =>
+      record(model, { item: job.run.cause.item.number, job: job.id, source, text })
+    const puppet = yield* makePuppet(({ kind, head }) =>
+      narrate("agent", `The model receives ${heard[kind]}${head ? `, for ${head.slice(0, 7)}` : ""}`),
+    )
+    const env = { ANTHROPIC_BASE_URL: puppet.url, OPENAI_BASE_URL: puppet.url, ...options.machine(assignment) }
+    const folder = join(root, `job-${job.id}`)
+    const log: Array<string> = []
+    const step = yield* startJob(assignment, { folder, node: options.node, env }, (line) => {
+      log.push(line)
+      if (!line.startsWith("::")) narrate("runner", line)
+    })
+    const live = { ...step, job, folder, token, log }
+    jobs.push(live)
+    yield* Effect.forkScoped(
+      Effect.andThen(puppet.next, () => {
+        sessions.push({ ...puppet.journal, job })
+        return agents.offer({ ...puppet, runner: live })
+      }),
+    )
+    const code = yield* step.exit
+    if (code === 0) return step.outputs()
+    const complaint = log.findLast((line) => line.startsWith("::error"))?.replace(/^::error.*?::/, "")
+    return yield* new JobFailed({ message: complaint ?? `its step exited with ${code}` })
+  }, Effect.scoped)
+
+  const actions = yield* github.install({ workflow: files[workflowPath] ?? "", secrets, runner })
+
+  /** Waits for a fact, which can no longer come about once every run has ended. */
+  const unlessIdle = <A>(what: string, fact: Effect.Effect<A>) =>
+    Effect.raceFirst(fact, Effect.andThen(actions.idle, new StoryError({ message: `Every run ended before ${what}.` })))
+
+  return {
+    github,
+    model,
+    actions,
+    jobs,
+    sessions,
+    startedAt: model.now(),
+    nextAgent: unlessIdle("an agent started", agents.take),
+    /** Waits until Route has judged the latest event, and its job waits behind the one that is working. */
+    queued: unlessIdle(
+      "a job was queued",
+      Effect.async<void>((resume) => {
+        const check = () => {
+          const waits = (job: JobState) => job.startedAt === undefined && job.conclusion === undefined
+          if ([...model.runs.values()].at(-1)?.jobs.some(waits) && model.listeners.delete(check)) resume(Effect.void)
+        }
+        model.listeners.add(check)
+        check()
+      }),
+    ),
+  }
+})
+
+export type LiveWorld = Effect.Effect.Success<ReturnType<typeof makeLiveWorld>>
