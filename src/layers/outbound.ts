@@ -1,4 +1,5 @@
-import { type ClientRequest, request as http, type RequestOptions } from "node:http"
+import { readFileSync } from "node:fs"
+import { Option } from "effect"
 
 export type Environment = Readonly<Record<string, string | undefined>>
 
@@ -8,6 +9,10 @@ export const setting = (env: Environment, name: string): string | undefined => e
 /** Those of the named variables that are set. */
 export const settings = (env: Environment, names: RegExp): Record<string, string> =>
   Object.fromEntries(Object.entries(env).flatMap(([name, value]) => (value && names.test(name) ? [[name, value]] : [])))
+
+/** Empty for a file that is missing or closed to this user. */
+export const textOf = (path: string): string =>
+  Option.getOrElse(Option.liftThrowable(() => readFileSync(path, "utf8"))(), () => "")
 
 export const proxyVariables = /^(https?|no)_proxy$/i
 
@@ -33,10 +38,6 @@ export const proxyFor = (url: URL, env: Environment): string | undefined => {
   return proxy === undefined || proxy.includes("://") ? proxy : `http://${proxy}`
 }
 
-/** Starts a request through the runner's proxy, if it has one. Node itself trusts `NODE_EXTRA_CA_CERTS`. */
-export const request = async (url: URL, options: RequestOptions, env: Environment): Promise<ClientRequest> => {
-  const proxy = proxyFor(url, env)
-  const agent = proxy === undefined ? undefined : new (await import("https-proxy-agent")).HttpsProxyAgent(proxy)
-  const send = url.protocol === "https:" ? (await import("node:https")).request : http
-  return send(url, { ...options, agent })
-}
+/** The certificates in a PEM file, without any key that it also holds. */
+export const certificatesIn = (path: string): ReadonlyArray<string> =>
+  textOf(path).match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? []

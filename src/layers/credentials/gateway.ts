@@ -4,9 +4,10 @@ import { pipeline } from "node:stream"
 import { text } from "node:stream/consumers"
 import { Effect, Record, Redacted } from "effect"
 import { listen } from "../listen.ts"
-import { type Environment, request } from "../outbound.ts"
+import type { Environment } from "../outbound.ts"
 import { scratchFolder } from "../scratch.ts"
 import type { KeyKind, Provider } from "./providers.ts"
+import { type Send, sender } from "./sender.ts"
 
 export interface Route {
   readonly provider: Provider
@@ -33,7 +34,7 @@ const refuse = (response: ServerResponse, status: number, type: string, message:
 const holds = (headers: IncomingHttpHeaders, placeholder: string) =>
   headers["x-api-key"] === placeholder || headers.authorization === `Bearer ${placeholder}`
 
-const relay = async (route: Route, call: IncomingMessage, response: ServerResponse) => {
+const relay = async (route: Route, send: Send, call: IncomingMessage, response: ServerResponse) => {
   const { provider, base, kind } = route
   // The path is matched as it was sent, and never parsed: nothing of the caller's can name a host.
   const [path = "", ...query] = (call.url ?? "").split("?")
@@ -54,7 +55,7 @@ const relay = async (route: Route, call: IncomingMessage, response: ServerRespon
     ...Record.filter(call.headers, (_, name) => forwarded.test(name)),
     [kind.header]: `${kind.header === "authorization" ? "Bearer " : ""}${Redacted.value(route.key)}`,
   }
-  const upstream = await request(target, { method: call.method, headers }, route.env)
+  const upstream = await send(target, { method: call.method, headers })
   const answer = await new Promise<IncomingMessage>((resolve, reject) => {
     upstream.once("response", resolve).on("error", reject)
     // A CLI drops a call to interrupt the model. The provider must see that, or it goes on charging.
@@ -66,9 +67,10 @@ const relay = async (route: Route, call: IncomingMessage, response: ServerRespon
   const status = answer.statusCode ?? 502
   // An error may quote the key that it refuses.
   const complaint = status < 300 ? undefined : route.mask(await text(answer))
+  const passed = Record.filter(answer.headers, (_, name) => !withheld.test(name))
   response.writeHead(
     status,
-    Record.filter(answer.headers, (_, name) => !withheld.test(name)),
+    Record.map(passed, (value) => route.mask(String(value))),
   )
   if (complaint !== undefined) return void response.end(complaint)
   response.flushHeaders()
@@ -78,9 +80,10 @@ const relay = async (route: Route, call: IncomingMessage, response: ServerRespon
 /** Serves one provider's model endpoints on a unix socket, swapping the placeholder for the key. Gives the socket. */
 export const openGateway = Effect.fnUntraced(function* (route: Route) {
   const path = join(yield* scratchFolder("gateway"), "s")
+  const send = sender(route.env)
   // An idle connection stays open: closing it would race with the CLI's next call.
   const server = createServer({ keepAliveTimeout: 0 }, (call, response) => {
-    relay(route, call, response).catch((cause: unknown) =>
+    relay(route, send, call, response).catch((cause: unknown) =>
       refuse(response, 502, "api_error", route.mask(`could not reach ${route.base.host}: ${String(cause)}`)),
     )
   })

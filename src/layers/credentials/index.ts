@@ -3,7 +3,7 @@ import type { ModelApi } from "../../domain/agent.ts"
 import { CredentialError, Credentials, type ModelAccess } from "../../services/credentials.ts"
 import { type Environment, proxyVariables, settings } from "../outbound.ts"
 import { githubApp } from "./app.ts"
-import { type CloudProvider, cloudAccess } from "./cloud.ts"
+import type { CloudProvider } from "./cloud.ts"
 import { keyAccess } from "./key.ts"
 import { makeSecrets } from "./secrets.ts"
 
@@ -42,7 +42,10 @@ export const credentialsLayer = ({
           })
         const access: ModelAccess = yield* provider === undefined
           ? keyAccess(apis, env, secrets)
-          : cloudAccess(provider, env, secrets)
+          : Effect.flatMap(
+              Effect.promise(() => import("./cloud.ts")),
+              ({ cloudAccess }) => cloudAccess(provider, env, secrets),
+            )
         return { ...access, refreshers: [...access.refreshers, ...(app ? [app.refresher] : [])] }
       })
       // The job token cannot be renewed. It lasts as long as the job may, and at most a day.

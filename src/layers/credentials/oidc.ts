@@ -2,8 +2,9 @@ import type { IncomingMessage } from "node:http"
 import { text } from "node:stream/consumers"
 import { Duration, Effect, Schema } from "effect"
 import { CredentialError, type Refresher } from "../../services/credentials.ts"
-import { type Environment, request, setting } from "../outbound.ts"
+import { type Environment, setting } from "../outbound.ts"
 import type { Secrets } from "./secrets.ts"
+import { sender } from "./sender.ts"
 
 /** Under the sandbox's home. */
 export const tokenFile = ".flightsteer/oidc-token"
@@ -22,8 +23,9 @@ export const oidcRefresher = Effect.fnUntraced(function* (audience: string, env:
     })
   url.searchParams.set("audience", audience)
 
+  const send = sender(env)
   const ask = async (signal: AbortSignal) => {
-    const call = await request(url, { headers: { authorization: `Bearer ${bearer}` }, signal }, env)
+    const call = await send(url, { headers: { authorization: `Bearer ${bearer}` }, signal })
     const answer = await new Promise<IncomingMessage>((resolve, reject) =>
       call.on("response", resolve).on("error", reject).end(),
     )

@@ -1,6 +1,4 @@
-import { readFileSync } from "node:fs"
-import { Option } from "effect"
-import { type Environment, settings } from "../outbound.ts"
+import { certificatesIn, type Environment, settings } from "../outbound.ts"
 
 /** Something of the host's set-up that a box needs too. */
 export interface Carried {
@@ -8,10 +6,6 @@ export interface Carried {
   /** By their paths under the box's home. */
   readonly files: Readonly<Record<string, string>>
 }
-
-/** Empty for a file that is missing or closed to this user. */
-export const textOf = (path: string): string =>
-  Option.getOrElse(Option.liftThrowable(() => readFileSync(path, "utf8"))(), () => "")
 
 const certificateVariables =
   /^(NODE_EXTRA_CA_CERTS|SSL_CERT_FILE|(REQUESTS|CURL|AWS)_CA_BUNDLE|PIP_CERT|(GIT_SSL|CARGO_HTTP)_CAINFO)$/
@@ -21,10 +15,8 @@ export const certificates = (env: Environment): Carried => {
   const named = Object.entries(settings(env, certificateVariables))
   const sources = [...new Set(named.map(([, path]) => path))]
   const copyOf = (path: string) => `.flightsteer/certificates-${sources.indexOf(path)}.pem`
-  const blocks = (path: string) =>
-    textOf(path).match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? []
   return {
     variables: (home) => Object.fromEntries(named.map(([name, path]) => [name, `${home}/${copyOf(path)}`])),
-    files: Object.fromEntries(sources.map((path) => [copyOf(path), `${blocks(path).join("\n")}\n`])),
+    files: Object.fromEntries(sources.map((path) => [copyOf(path), `${certificatesIn(path).join("\n")}\n`])),
   }
 }

@@ -75,7 +75,7 @@ export const container: Kind = Effect.fnUntraced(function* (plan) {
       mount(`${root}/home`, paths.home, true),
       mount(`${root}/output`, paths.output, true),
       mount(process.execPath, `${spareNode}/node`),
-      ...plan.programs.map((folder) => mount(folder, folder)),
+      ...[...new Set(plan.programs)].map((path) => mount(path, path)),
       ...doors.map(({ source, socket }) => mount(source, socket)),
       // The shell stays as process 1, to reap orphans.
       ...["--", plan.image, "-c", `${prelude}; node -e "$0"; exit`, socketRelay(doors, announce)],

@@ -78,22 +78,22 @@ export const openshell: Kind = Effect.fnUntraced(function* (plan) {
   const root = (yield* shell("mkdir -p home output arriving && pwd")).trim()
   const paths = pathsUnder(root)
 
-  /** `upload` applies `.gitignore` to a folder, so a folder goes as a tar file. The target stays: it may be a cwd. */
-  const copy = Effect.fnUntraced(function* (source: string, target: string, writable = false) {
-    const archive = `${scratch}/folder.tar`
-    yield* succeed({ argv: ["tar", "-cf", archive, "-C", source, "."], env })
+  /** `upload` applies `.gitignore` to a folder, so files go as a tar file. The target stays: a command may stand in it. */
+  const copy = Effect.fnUntraced(function* (from: string, names: ReadonlyArray<string>, to: string, writable = false) {
+    const archive = `${scratch}/files.tar`
+    const arrived = quote(`${root}/arriving/files.tar`)
+    yield* succeed({ argv: ["tar", "-cf", archive, "-C", from, "--", ...names], env })
     yield* succeed(cli("upload", name, archive, `${root}/arriving/`, "--no-git-ignore"))
     rmSync(archive)
-    yield* shell(`set -e; mkdir -p ${quote(target)}; cd ${quote(target)}; chmod -R u+w .
-      find . -mindepth 1 -delete; tar -xof ${quote(`${root}/arriving/folder.tar`)}; rm ${quote(`${root}/arriving/folder.tar`)}
-      ${writable ? "" : "chmod -R a-w ."}`)
+    yield* shell(`set -e; mkdir -p ${quote(to)}; cd ${quote(to)}; chmod -R u+w .; find . -mindepth 1 -delete
+      tar -xof ${arrived}; rm ${arrived}; ${writable ? "" : "chmod -R a-w ."}`)
   })
-  const sync = Effect.zipRight(
-    copy(plan.inputs, paths.inputs),
-    plan.writable ? Effect.void : copy(plan.checkout, paths.checkout),
-  )
-  yield* Effect.zipRight(sync, plan.writable ? copy(plan.checkout, paths.checkout, true) : Effect.void)
-  for (const folder of plan.programs) yield* copy(folder, `${root}/programs${folder}`)
+  const copyInputs = copy(plan.inputs, ["."], paths.inputs)
+  const copyCheckout = copy(plan.checkout, ["."], paths.checkout, plan.writable)
+  const sync = plan.writable ? copyInputs : Effect.zipRight(copyInputs, copyCheckout)
+  yield* Effect.zipRight(copyInputs, copyCheckout)
+  const programs = plan.programs.map((path) => `.${path}`)
+  if (programs.length > 0) yield* copy("/", programs, `${root}/programs`)
 
   // The sandbox's user cannot make the host's folders, so a path into `programs` is pointed at the copy.
   const relocate = (text: string) =>

@@ -1,10 +1,10 @@
 import { dirname, join } from "node:path"
 import { Effect, Predicate, Record } from "effect"
 import { parse } from "ini"
-import { type Environment, setting, settings } from "../outbound.ts"
+import { type Environment, setting, settings, textOf } from "../outbound.ts"
 import { type HostCommand, run } from "../process.ts"
 import { type Rule, ruleFor } from "./allow-list.ts"
-import { type Carried, textOf } from "./carried.ts"
+import type { Carried } from "./carried.ts"
 import { which } from "./toolchains.ts"
 
 type Texts = Readonly<Record<string, string>>

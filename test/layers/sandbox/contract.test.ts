@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto"
 import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs"
 import { expect, it } from "@effect/vitest"
-import { Effect, Fiber, Option, Queue, Stream } from "effect"
+import { Effect, Fiber, Option, Stream } from "effect"
 import { vi } from "vitest"
 import { scratchFolder } from "../../../src/layers/scratch.ts"
 import { eventually, isRunning, uniqueSleep } from "../../support/alive.ts"
@@ -9,15 +9,13 @@ import { dummyKeys, openBox, requirements, sh } from "../../support/boxes.ts"
 import { serve } from "../../support/loopback.ts"
 import { needs } from "../../support/needs.ts"
 
+/** Gives an effect that takes the next line. It fails with stderr if the output ends instead. */
 const lines = Effect.fnUntraced(function* (child) {
-  const queue = yield* Queue.unbounded()
-  yield* child.stdout.pipe(
-    Stream.decodeText(),
-    Stream.splitLines,
-    Stream.runForEach((line) => queue.offer(line)),
-    Effect.forkScoped,
+  const pull = yield* Stream.toPull(child.stdout.pipe(Stream.decodeText(), Stream.splitLines, Stream.rechunk(1)))
+  return pull.pipe(
+    Effect.map(([line]) => line),
+    Effect.orElse(() => Effect.flatMap(child.stderr, (stderr) => Effect.dieMessage(`The output ended. ${stderr}`))),
   )
-  return queue.take
 })
 const temporaryFolder = Effect.acquireRelease(
   Effect.tap(scratchFolder("t"), (folder) => void vi.stubEnv("TMPDIR", folder)),

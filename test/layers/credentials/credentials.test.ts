@@ -1,0 +1,265 @@
+import { execFileSync } from "node:child_process"
+import { readFileSync } from "node:fs"
+import { request } from "node:http"
+import https from "node:https"
+import { text } from "node:stream/consumers"
+import { describe, expect, it } from "@effect/vitest"
+import { Effect, FastCheck } from "effect"
+import { credentialsLayer } from "../../../src/layers/credentials/index.ts"
+import { listen } from "../../../src/layers/listen.ts"
+import { Credentials } from "../../../src/services/credentials.ts"
+import { eventually } from "../../support/alive.ts"
+import { folderWith } from "../../support/folder.ts"
+import { serve, serveProxy } from "../../support/loopback.ts"
+import { hasProgram, needs } from "../../support/needs.ts"
+
+const key = "dummy-key-0123456789"
+const credentials = (env, more) => Effect.provide(Credentials, credentialsLayer({ env, ...more }))
+const open = (env, apis = ["anthropic"], more) => Effect.flatMap(credentials(env, more), ({ model }) => model(apis))
+const complaint = (...args) => Effect.map(Effect.flip(open(...args)), ({ message }) => message)
+
+const start = (access, path, { method = "POST", headers } = {}) => {
+  const authorization = `Bearer ${Object.values(access.env("/home"))[0]}`
+  return request({ socketPath: access.gateway, method, path, headers: { authorization, ...headers } })
+}
+const call = (...args) =>
+  Effect.async((resume) => {
+    const sent = start(...args).on("response", async (answer) =>
+      resume(Effect.succeed({ status: answer.statusCode, headers: answer.headers, body: await text(answer) })),
+    )
+    sent.end(sent.method === "POST" ? "{}" : undefined)
+  })
+
+describe("the gateway", () => {
+  it.scopedLive.each([
+    ["ANTHROPIC_API_KEY", "anthropic", "/v1/messages?beta=true", /^sk-ant-api/, { "x-api-key": key }],
+    ["ANTHROPIC_AUTH_TOKEN", "anthropic", "/v1/messages/count_tokens", /./, { authorization: `Bearer ${key}` }],
+    ["CLAUDE_CODE_OAUTH_TOKEN", "anthropic", "/v1/messages", /^sk-ant-oat/, { authorization: `Bearer ${key}` }],
+    ["OPENAI_API_KEY", "openai", "/v1/responses", /^sk-/, { authorization: `Bearer ${key}` }],
+  ])("swaps a placeholder of the same kind for the key: %#", ([name, api, path, kind, header]) =>
+    Effect.gen(function* () {
+      const model = yield* serve()
+      const bases = { ANTHROPIC_BASE_URL: `${model.url}/team/`, OPENAI_BASE_URL: `${model.url}/team/v1` }
+      const access = yield* open({ ANTHROPIC_API_KEY: "", ...bases, [name]: `${key}\n` }, ["anthropic", "openai"])
+      expect([access.api, access.description]).toEqual([api, name])
+      expect(access.env("/home")).toEqual({ [name]: expect.stringMatching(kind) })
+
+      const needed = { "anthropic-version": "2023-06-01", "anthropic-beta": "a,b" }
+      const answer = yield* call(access, path, {
+        headers: { ...needed, host: "other.invalid", "x-custom-host": "other.invalid" },
+      })
+      expect(answer.body).toBe("reached")
+      expect(model.seen).toMatchObject([
+        { url: `/team${path}`, body: "{}", headers: { ...header, ...needed, host: model.host } },
+      ])
+      expect(JSON.stringify(model.seen)).not.toMatch(/placeholder|other\.invalid/)
+    }),
+  )
+
+  it.scopedLive("forwards only the provider's model endpoints, and only for the placeholder's holder", () =>
+    Effect.gen(function* () {
+      const [model, other] = [yield* serve(), yield* serve()]
+      const access = yield* open({
+        ANTHROPIC_API_KEY: key,
+        ANTHROPIC_BASE_URL: model.url,
+        OPENAI_API_KEY: key,
+        OPENAI_BASE_URL: other.url,
+      })
+      const paths = [
+        "/v1/files",
+        "/v1/messages/batches",
+        "/v1/responses",
+        "/v1/messages/../files",
+        `${other.url}/v1/messages`,
+        `//${other.host}/v1/messages`,
+      ]
+      for (const path of paths) expect((yield* call(access, path)).status).toBe(404)
+      for (const path of ["/v1/messages", "/v1/models/..", "/v1/models/%2e%2e"])
+        expect((yield* call(access, path, { method: "GET" })).status).toBe(404)
+      expect((yield* call(access, "/v1/messages", { headers: { authorization: "Bearer guess" } })).status).toBe(401)
+      expect([model.seen, other.seen]).toEqual([[], []])
+    }),
+  )
+
+  it.scopedLive("passes an error on without the key that it quotes", () =>
+    Effect.gen(function* () {
+      const model = yield* serve((_, response) =>
+        response.writeHead(429, { "retry-after": "7", "x-for": key }).end(`slow down, ${key}`),
+      )
+      const answer = yield* call(yield* open({ ANTHROPIC_API_KEY: key, ANTHROPIC_BASE_URL: model.url }), "/v1/messages")
+      expect(answer).toMatchObject({
+        status: 429,
+        headers: { "retry-after": "7", "x-for": "***" },
+        body: "slow down, ***",
+      })
+    }),
+  )
+
+  it.scopedLive("says so when the provider hangs up", () =>
+    Effect.gen(function* () {
+      const model = yield* serve((_, response) => response.destroy())
+      const answer = yield* call(yield* open({ ANTHROPIC_API_KEY: key, ANTHROPIC_BASE_URL: model.url }), "/v1/messages")
+      expect([answer.status, JSON.parse(answer.body).error.message]).toEqual([
+        502,
+        expect.stringContaining(`could not reach ${model.host}`),
+      ])
+    }),
+  )
+
+  it.scopedLive("drops the provider's call when the CLI drops its own", () =>
+    Effect.gen(function* () {
+      let dropped = false
+      const model = yield* serve((_, response) =>
+        response.on("close", () => {
+          dropped = true
+        }),
+      )
+      const sent = start(yield* open({ ANTHROPIC_API_KEY: key, ANTHROPIC_BASE_URL: model.url }), "/v1/messages")
+      sent.on("error", () => {}).end("{}")
+      yield* eventually(() => expect(model.seen).toHaveLength(1))
+      sent.destroy()
+      yield* eventually(() => expect(dropped).toBe(true))
+    }),
+  )
+})
+
+needs("openssl", hasProgram("openssl"), "the gateway behind a company's proxy", () => {
+  it.scopedLive("tunnels through HTTPS_PROXY, and trusts the company's certificate only when it is named", () =>
+    Effect.gen(function* () {
+      const cwd = folderWith()
+      const args =
+        "req -x509 -newkey rsa:2048 -nodes -keyout key -out cert -subj /CN=model.invalid -addext subjectAltName=DNS:model.invalid"
+      execFileSync("openssl", args.split(" "), { cwd, stdio: "pipe" })
+      const identity = { key: readFileSync(`${cwd}/key`), cert: readFileSync(`${cwd}/cert`) }
+      const server = https.createServer(identity, (call, response) => response.end(call.headers["x-api-key"]))
+      const proxy = yield* serveProxy(yield* listen(server, { host: "127.0.0.1", port: 0 }))
+      const env = { ANTHROPIC_API_KEY: key, ANTHROPIC_BASE_URL: "https://model.invalid", HTTPS_PROXY: proxy.url }
+
+      expect((yield* call(yield* open(env), "/v1/messages")).body).toMatch(/self-signed certificate/)
+      for (const name of ["NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE"])
+        expect((yield* call(yield* open({ ...env, [name]: `${cwd}/cert` }), "/v1/messages")).body).toBe(key)
+      expect(new Set(proxy.seen.map(({ url }) => url))).toEqual(new Set(["model.invalid:443"]))
+      expect(JSON.stringify(proxy.seen)).not.toContain(key)
+    }),
+  )
+})
+
+it.scopedLive.each([
+  [
+    { ANTHROPIC_API_KEY: " " },
+    ["anthropic"],
+    undefined,
+    /Set ANTHROPIC_API_KEY, ANTHROPIC_AUTH_TOKEN or CLAUDE_CODE_OAUTH_TOKEN\.$/,
+  ],
+  [{ ANTHROPIC_API_KEY: key }, ["openai"], undefined, /Set OPENAI_API_KEY\.$/],
+  [{ OPENAI_API_KEY: "two\nlines" }, ["openai"], undefined, /^OPENAI_API_KEY holds a line break/],
+  [
+    { OPENAI_API_KEY: key, OPENAI_BASE_URL: "model.invalid:80" },
+    ["openai"],
+    undefined,
+    /^OPENAI_BASE_URL must be a URL/,
+  ],
+  [{ AWS_REGION: "eu-west-1" }, ["anthropic"], "bedrock", /set AWS_ROLE_ARN\.$/],
+  [{ AWS_REGION: "eu-west-1", AWS_ROLE_ARN: "r" }, ["anthropic"], "bedrock", /`id-token: write`/],
+  [{}, ["openai"], "vertex", /Use `runtime: claude`/],
+])("a missing or broken credential gets one line that names what to set: %#", ([env, apis, provider, expected]) =>
+  Effect.map(complaint(env, apis, { provider }), (message) => expect(message).toMatch(expected)),
+)
+
+describe("a cloud provider", () => {
+  const withOidc = Effect.fnUntraced(function* (provider, settings, answer) {
+    const issuer = yield* serve(answer ?? ((_, response) => response.end('{"value":"dummy-oidc-token"}')))
+    const env = {
+      ...settings,
+      ACTIONS_ID_TOKEN_REQUEST_URL: `${issuer.url}/?api-version=2`,
+      ACTIONS_ID_TOKEN_REQUEST_TOKEN: key,
+    }
+    const { model, mask } = yield* credentials(env, { provider })
+    return { access: yield* model(["anthropic"]), mask, issuer }
+  })
+  const aws = { AWS_REGION: "eu-west-1", AWS_ROLE_ARN: "arn:aws:iam::1:role/r" }
+
+  it.scopedLive("bedrock reads the renewed token's file, and the token that asks for it stays out", () =>
+    Effect.gen(function* () {
+      const { access, mask, issuer } = yield* withOidc("bedrock", aws)
+      const { path, content } = yield* access.refreshers[0].renew
+      expect(access.env("/h")).toMatchObject({
+        ...aws,
+        CLAUDE_CODE_USE_BEDROCK: "1",
+        AWS_WEB_IDENTITY_TOKEN_FILE: `/h/${path}`,
+      })
+      expect(access.hosts).toContain("bedrock-runtime.eu-west-1.amazonaws.com")
+      expect([content, mask(content), access.gateway]).toEqual(["dummy-oidc-token", "***", undefined])
+      expect(issuer.seen).toMatchObject([
+        { url: "/?api-version=2&audience=sts.amazonaws.com", headers: { authorization: `Bearer ${key}` } },
+      ])
+      expect(JSON.stringify([access.env("/h"), access.files("/h")])).not.toContain(key)
+    }),
+  )
+
+  it.scopedLive.each([
+    ["", "aiplatform.googleapis.com"],
+    ["us-east5", "us-east5-aiplatform.googleapis.com"],
+  ])("vertex gets a credential file that names the token's file: %#", ([CLOUD_ML_REGION, host]) =>
+    Effect.gen(function* () {
+      const identity = "projects/1/locations/global/workloadIdentityPools/p/providers/g"
+      const { access, issuer } = yield* withOidc("vertex", {
+        GCP_WORKLOAD_IDENTITY_PROVIDER: identity,
+        ANTHROPIC_VERTEX_PROJECT_ID: "p",
+        CLOUD_ML_REGION,
+      })
+      const { path } = yield* access.refreshers[0].renew
+      const file = JSON.parse(access.files("/h")[access.env("/h").GOOGLE_APPLICATION_CREDENTIALS.slice("/h/".length)])
+      expect(file).toMatchObject({
+        type: "external_account",
+        audience: `//iam.googleapis.com/${identity}`,
+        credential_source: { file: `/h/${path}` },
+      })
+      expect(decodeURIComponent(issuer.seen[0].url)).toContain(`audience=https://iam.googleapis.com/${identity}`)
+      expect(access.hosts).toEqual(["sts.googleapis.com", host])
+    }),
+  )
+
+  it.scopedLive("reports an issuer's refusal", () =>
+    Effect.gen(function* () {
+      const { access } = yield* withOidc("bedrock", aws, (_, response) => response.writeHead(403).end())
+      expect((yield* Effect.flip(access.refreshers[0].renew)).message).toBe(
+        "GitHub gave no OIDC token: it answered 403.",
+      )
+    }),
+  )
+})
+
+describe("masking", () => {
+  it.effect("hides each of the job's secrets, and leaves words and stand-ins alone", () =>
+    Effect.gen(function* () {
+      const names = [
+        "GITHUB_TOKEN",
+        "INPUT_GITHUB-TOKEN",
+        "OPENAI_API_KEY",
+        "ACTIONS_RUNTIME_TOKEN",
+        "ACTIONS_ID_TOKEN_REQUEST_TOKEN",
+      ]
+      const env = Object.fromEntries(names.map((name, index) => [name, `dummy-secret-${index}`]))
+      const { mask } = yield* credentials(
+        { ...env, ANTHROPIC_API_KEY: "none", GITHUB_JOB: "a-long-job-name" },
+        { secrets: ["passed-in-secret"] },
+      )
+      for (const secret of [...Object.values(env), "passed-in-secret"]) expect(mask(`<${secret}>`)).toBe("<***>")
+      expect(mask("none a-long-job-name")).toBe("none a-long-job-name")
+    }),
+  )
+
+  it.effect.prop(
+    "hides a secret in each common encoding, wherever it starts",
+    [FastCheck.stringMatching(/^[!-)+-~]{24,60}$/), FastCheck.string(), FastCheck.string()],
+    ([secret, before, after]) =>
+      Effect.map(credentials({ GITHUB_TOKEN: secret }), ({ mask }) => {
+        const bytes = Buffer.from(before + secret + after)
+        const whole = ["base64", "base64url", "hex"].map((encoding) => bytes.toString(encoding))
+        for (const spelled of [...whole, encodeURIComponent(`${bytes}`), JSON.stringify(`${bytes}`)])
+          expect(spelled.length - mask(spelled).length).toBeGreaterThanOrEqual(secret.length - 3)
+      }),
+    { fastCheck: { seed: 5, numRuns: 100 } },
+  )
+})
