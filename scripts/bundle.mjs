@@ -14,6 +14,19 @@ export const put = (path, content, mode = 0o644) => {
   renameSync(`${path}.${process.pid}.tmp`, path)
 }
 
+/** Importing a built-in runs all of its lazy getters, and for `node:http` that loads undici. Requiring it does not. */
+const requireBuiltIns = {
+  name: "require-built-ins",
+  resolveId: {
+    filter: { id: /^node:(?!module$)/ },
+    handler: (id, _, { kind }) => (kind === "import-statement" ? `\0${id}.cjs` : undefined),
+  },
+  load: {
+    filter: { id: /node:.*\.cjs$/ },
+    handler: (id) => `module.exports = process.getBuiltinModule("${id.slice(1, -4)}")`,
+  },
+}
+
 /** Bundles for Node into a folder, entries last, and gives the chunks. An import that is not found is an error. */
 export const bundle = async (folder, options, output = {}) => {
   const built = await build({
@@ -23,6 +36,7 @@ export const bundle = async (folder, options, output = {}) => {
     // Without it, some packages resolve to a CommonJS build that cannot be shaken.
     resolve: { mainFields: ["module", "main"] },
     onLog: (level, log, handle) => handle(log.code === "UNRESOLVED_IMPORT" ? "error" : level, log),
+    plugins: [requireBuiltIns],
     checks: { pluginTimings: false },
     ...options,
     write: false,

@@ -35,7 +35,8 @@ export * from "./layers/local/settings.ts"
 export * from "./layers/runtime/index.ts"
 export * from "./layers/sandbox/index.ts"
 export * from "./layers/workspace/index.ts"
-
+export * from "./programs/await-fate.ts"
+export * from "./programs/explain.ts"
 // The programs, which need services and know no layer.
 export { type InitOptions, init } from "./programs/init.ts"
 export { type Lookout, makeLookout } from "./programs/lookout.ts"

@@ -3,9 +3,36 @@ import { Effect } from "effect"
 import { setting } from "../layers/outbound.ts"
 import { launch, UsageError } from "./launch.ts"
 
-const input = (name: string) => setting(process.env, `INPUT_${name.toUpperCase()}`)
+/** The primary rate limit resets within an hour. A job that gave up sooner would drop its request. */
+const patience = "62 minutes"
+
+const input = (name: string) => setting(process.env, `INPUT_${name}`)
+
+const env = { ...process.env, GITHUB_TOKEN: input("TOKEN") }
+
+/** Each value is JSON or a path, so it takes one line. */
+const setOutput = (name: string, value: string) => {
+  const file = setting(env, "GITHUB_OUTPUT")
+  if (file !== undefined) appendFileSync(file, `${name}=${value}\n`)
+}
+
+const route = Effect.gen(function* () {
+  const { routeJob } = yield* Effect.promise(() => import("./route.ts"))
+  const { summary, outputs } = yield* routeJob({ env, directory: process.cwd(), patience })
+  for (const [name, value] of Object.entries(outputs)) setOutput(name, value)
+  yield* Effect.log(summary)
+})
+
+const run = Effect.gen(function* () {
+  const stage = input("STAGE")
+  if (stage === undefined) return yield* new UsageError({ message: "The command run needs the input `stage`." })
+  const { runJob } = yield* Effect.promise(() => import("./run.ts"))
+  yield* runJob({ stage, env, patience, onArtifact: (folder) => setOutput("artifact", folder) })
+})
 
 const main = Effect.gen(function* () {
+  if (input("COMMAND") === "route") return yield* route
+  if (input("COMMAND") === "run") return yield* run
   return yield* new UsageError({ message: "The input `command` must be route or run." })
 })
 

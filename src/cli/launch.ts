@@ -6,7 +6,7 @@ import { loggerLayer, printable } from "../layers/local/logger.ts"
 /** The command line itself is wrong. */
 export class UsageError extends Schema.TaggedError<UsageError>()("UsageError", { message: Schema.String }) {}
 
-const exitCodes = { failed: 1, usage: 2, SIGHUP: 129, SIGINT: 130, SIGTERM: 143 }
+export const exitCodes = { failed: 1, usage: 2, unanswered: 3, SIGHUP: 129, SIGINT: 130, SIGTERM: 143 }
 
 /** GitHub sends SIGINT to a cancelled job, and SIGTERM 7.5 s later. */
 const graceMillis = 7000

@@ -1,7 +1,10 @@
+import { basename } from "node:path"
 import * as NodeStream from "@effect/platform-node/NodeStream"
 import { Console, Effect, Option } from "effect"
+import { workflowPath } from "../domain/workflow.ts"
 import { cancel, longestComment, SteerError, steer } from "../programs/steer.ts"
 import { connect } from "./connect.ts"
+import { exitCodes } from "./launch.ts"
 
 interface Options {
   readonly url: string
@@ -24,9 +27,19 @@ const reach = ({ url, stage }: Options) =>
 export const runSteer = Effect.fn("runSteer")(function* (options: Options & { text: string; wait: boolean }) {
   const { to, forge, link } = yield* reach(options)
   const text = options.text === "-" ? yield* readStdin : options.text
-  const { stage, command, comment } = yield* Effect.provide(steer(to, text), forge)
-  const url = link(comment)
-  yield* Console.log(options.json ? JSON.stringify({ stage, comment, url }) : `Posted ${command}: ${url}`)
+  const { stage, comment } = yield* Effect.provide(steer(to, text), forge)
+  const posted = { stage: stage.stage, comment, url: link(comment) }
+  const line = `Posted ${stage.command}: ${posted.url}`
+  if (!options.wait) return yield* Console.log(options.json ? JSON.stringify(posted) : line)
+
+  yield* Effect.log(line)
+  const { awaitFate } = yield* Effect.promise(() => import("../programs/await-fate.ts"))
+  const { fate } = yield* Effect.provide(
+    awaitFate({ item: to.item, comment, stage, workflow: basename(workflowPath) }),
+    forge,
+  )
+  yield* Console.log(options.json ? JSON.stringify({ ...posted, fate }) : `The request's fate: ${fate}.`)
+  if (fate !== "answered") process.exitCode = exitCodes.unanswered
 })
 
 export const runCancel = Effect.fn("runCancel")(function* (options: Options) {

@@ -11,7 +11,7 @@ export const longestComment = 65_536
 export interface Addressee {
   readonly item: number
   /** The stages that the repository has. */
-  readonly stages: ReadonlyArray<Pick<Stage, "stage" | "command" | "items">>
+  readonly stages: ReadonlyArray<Stage>
   readonly stage?: string | undefined
 }
 
@@ -56,10 +56,10 @@ export const steer = Effect.fn("steer")(function* (to: Addressee, text: string) 
   if (text.trim() === "") return yield* refuse("The text is blank. Say what the agent should do.")
   const tooLong = refuse(`The text does not fit a comment of ${longestComment} characters. Shorten it.`)
   if (text.trim().length > longestComment) return yield* tooLong
-  const { stage, command } = yield* choose(to)
-  const body = `${command} ${text.trim()}`
+  const stage = yield* choose(to)
+  const body = `${stage.command} ${text.trim()}`
   if (body.length > longestComment) return yield* tooLong
-  return { stage, command, comment: yield* post(to.item, body) }
+  return { stage, comment: yield* post(to.item, body) }
 })
 
 /** Posts `/fs-cancel`, for one stage or for all. */
