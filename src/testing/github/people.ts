@@ -2,7 +2,7 @@ import * as changes from "./item-changes.ts"
 import type { Actor, CommentState, ItemState, PullItem, PullState, ThreadState } from "./item-state.ts"
 import type { Model } from "./model.ts"
 
-interface Text {
+export interface ItemText {
   readonly title?: string | undefined
   readonly body?: string | null | undefined
 }
@@ -14,7 +14,7 @@ export interface Work {
   readonly message?: string | undefined
 }
 
-export interface NewPull extends Text, Work {
+export interface NewPull extends ItemText, Work {
   readonly branch?: string | undefined
   readonly fork?: boolean | undefined
   readonly draft?: boolean | undefined
@@ -39,7 +39,7 @@ export const person = (model: Model, login: string) => {
   const by: Actor = { login, kind: "person" }
   const { repository } = model
 
-  const open = <Pull extends PullState | undefined>(text: Text, pull: Pull) => {
+  const open = <Pull extends PullState | undefined>(text: ItemText, pull: Pull) => {
     const number = model.items.size + 1
     const item: ItemState & { readonly pull: Pull } = {
       id: model.nextId(),
@@ -71,7 +71,7 @@ export const person = (model: Model, login: string) => {
   }
 
   return {
-    openIssue: (text: Text = {}): ItemState => open(text, undefined),
+    openIssue: (text: ItemText = {}): ItemState => open(text, undefined),
 
     openPull: (given: NewPull = {}): PullItem => {
       const number = model.items.size + 1
@@ -101,7 +101,7 @@ export const person = (model: Model, login: string) => {
     label: (item: ItemState, name: string) => changes.addLabel(model, item, by, name),
     unlabel: (item: ItemState, name: string) => changes.removeLabel(model, item, by, name),
 
-    editItem: (item: ItemState, { title = item.title, body = item.body }: Text) => {
+    editItem: (item: ItemState, { title = item.title, body = item.body }: ItemText) => {
       const was = {
         ...(title === item.title ? {} : { title: { from: item.title } }),
         ...(body === item.body ? {} : { body: { from: item.body ?? "" } }),

@@ -67,7 +67,7 @@ const runnerOf = (github: SimulatedGitHub, options: WorldOptions, sessions: Arra
       token: Redacted.make(token),
       publisher: app ? { token: Effect.succeed(Redacted.make(github.appToken(job.id))) } : undefined,
       fetch: github.fetch,
-      patience: "61 minutes",
+      patience: "62 minutes",
       ...options.client,
     })
 
