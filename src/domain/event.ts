@@ -41,7 +41,7 @@ const Side = Schema.Struct({ repo: Schema.optional(Schema.NullOr(Repository)) })
 const Post = Schema.Struct({ id: maybe(Schema.Int), user: maybe(User), body: maybe(Schema.String) })
 const Item = Schema.Struct({
   number: maybe(Schema.Int),
-  user: maybe(User),
+  user: Schema.optional(Schema.NullOr(User)),
   state: maybe(Schema.String),
   draft: maybe(Schema.Boolean),
   labels: maybe(Schema.Array(Label)),
@@ -64,7 +64,7 @@ const Payload = Schema.Struct({
 const issueEvents = ["issues", "issue_comment"]
 const pullEvents = ["pull_request", "pull_request_target", "pull_request_review", "pull_request_review_comment"]
 
-const account = (user: typeof User.Type | undefined): Account =>
+const account = (user: typeof User.Type | null | undefined): Account =>
   user ? { login: user.login, bot: user.type === "Bot" || isBot(user.login) } : { login: "ghost", bot: false }
 
 /** `fork` alone will not do: it is also true of a branch in a repository that is itself a fork. */
@@ -84,7 +84,7 @@ export const decodeEvent = (
     const ofPull = pullEvents.includes(name)
     if (!ofPull && !issueEvents.includes(name)) return undefined
     const malformed = (what: string) =>
-      new EventError({ message: `The payload is not that of a ${name} event: ${what}. Check GITHUB_EVENT_PATH.` })
+      new EventError({ message: `The payload is not that of the event ${name}: ${what}. Check GITHUB_EVENT_PATH.` })
     const event = yield* Either.mapLeft(Schema.decodeUnknownEither(Payload)(payload), (error) => {
       const path = ParseResult.ArrayFormatter.formatErrorSync(error)[0]?.path.join(".")
       return malformed(path ? `${path} is missing or of the wrong type` : "it is not an object")
@@ -96,7 +96,7 @@ export const decodeEvent = (
     if (name === "issue_comment" && post === undefined) return yield* Either.left(malformed("it has no comment"))
 
     const sender = account(event.sender ?? post?.user ?? item.user)
-    const author = item.user ? account(item.user) : sender
+    const author = item.user === undefined ? sender : account(item.user)
     const fork = ofPull ? fromFork(item, repository) : undefined
     const dependabot = [sender, author].some(({ login }) => login === "dependabot[bot]")
     const kind = ofPull || item.pull_request ? "pull" : "issue"

@@ -23,11 +23,14 @@ const oneOf = <const Words extends readonly [string, ...ReadonlyArray<string>]>(
 const matching = (pattern: RegExp, what: string) => expecting(Schema.String.pipe(Schema.pattern(pattern)), what)
 
 const whole = (least: number, most: number, why = "") =>
-  expecting(Schema.Int.pipe(Schema.between(least, most)), `a whole number from ${least} to ${most}${why}`)
+  expecting(
+    Schema.Number.pipe(Schema.int(), Schema.between(least, most)),
+    `a whole number from ${least} to ${most}${why}`,
+  )
 
 const Text = matching(/\S/, "text; put a number or true in quotes")
 const Switch = expecting(Schema.Boolean, "true or false")
-const Amount = expecting(Schema.Finite.pipe(Schema.positive()), "a plain number above 0")
+const Amount = expecting(Schema.Number.pipe(Schema.finite(), Schema.positive()), "a plain number above 0")
 const downward = /^(?![/~]|.*(?:^|\/)\.\.(?:\/|$))[^\\]+$/
 const OwnFile = matching(downward, "a path inside .flightsteer/, from that folder and with forward slashes")
 const Variables = Schema.Record({

@@ -32,9 +32,13 @@ export const withLazyCheck = (stage: Stage): Harness => {
   return { ...stage, check: checking(() => (validate ??= compile(stage.schema, false))) }
 }
 
-/** For a user's schema: a fault in it must show before an agent is paid for. */
-export const withCheck = (stage: Stage, path: string): Either.Either<Harness, SettingsError> =>
-  Either.try({
-    try: () => compile(stage.schema, true),
-    catch: (error) => fault(path, `is not a JSON Schema of draft 2020-12 or 7: ${String(error)}`),
-  }).pipe(Either.map((validate) => ({ ...stage, check: checking(() => validate) })))
+/** Adds the validator. A repository's own schema is compiled now, so that a fault in it shows before an agent is paid. */
+export const withCheck = (stage: Stage): Either.Either<Harness, SettingsError> => {
+  const path = stage.ownSchema
+  if (path === undefined) return Either.right(withLazyCheck(stage))
+  const refusal = (why: string) => fault(path, `is not a JSON Schema of draft 2020-12 or 7: ${why}`)
+  if ("$async" in stage.schema) return Either.left(refusal("$async is not a keyword of either."))
+  return Either.try({ try: () => compile(stage.schema, true), catch: (error) => refusal(String(error)) }).pipe(
+    Either.map((validate) => ({ ...stage, check: checking(() => validate) })),
+  )
+}

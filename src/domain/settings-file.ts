@@ -1,10 +1,10 @@
 import { Either, ParseResult, Predicate, Schema } from "effect"
-import { parseDocument } from "yaml"
+import { type Document, isAlias, isNode, Lexer, LineCounter, Parser, parseDocument, visit } from "yaml"
 import { fullsendOnly } from "./harness-file.ts"
 
 export class SettingsError extends Schema.TaggedError<SettingsError>()("SettingsError", { message: Schema.String }) {}
 
-export const limits = { yamlCharacters: 65_536, fileBytes: 1_048_576, depth: 64, aliases: 100, stages: 50 }
+export const limits = { yamlCharacters: 32_768, fileMebibytes: 1, depth: 64, aliases: 100, stages: 50 }
 
 /** A file's path, as a person would name it, and its text. */
 export interface SettingsFile {
@@ -23,7 +23,7 @@ const tooDeep = `is nested more than ${limits.depth} levels deep. Flatten it.`
 const parse = (path: string, format: string, read: () => Either.Either<unknown, string>) =>
   Either.try({ try: read, catch: (error) => (error instanceof Error ? error.message : String(error)) }).pipe(
     Either.flatMap((parsed) => parsed),
-    Either.mapLeft((why) => (why.includes("call stack") ? tooDeep : `is not valid ${format}: ${why}`)),
+    Either.mapLeft((why) => `is not valid ${format}: ${why}`),
     Either.filterOrLeft(
       (value) => !deeperThan(limits.depth, value),
       () => tooDeep,
@@ -34,16 +34,43 @@ const parse = (path: string, format: string, read: () => Either.Either<unknown, 
 export const parseJson = ({ path, text }: SettingsFile): Either.Either<unknown, SettingsError> =>
   parse(path, "JSON", () => Either.right(JSON.parse(text)))
 
-export const parseYaml = ({ path, text }: SettingsFile): Either.Either<unknown, SettingsError> =>
-  text.length > limits.yamlCharacters
-    ? Either.left(fault(path, `is longer than ${limits.yamlCharacters} characters. Move long text to its own file.`))
-    : parse(path, "YAML", () => {
-        const document = parseDocument(text, { merge: true, logLevel: "error" })
-        // A warning counts: an unquoted `!name` is an unknown tag, and would be read as nothing.
-        const [problem] = [...document.errors, ...document.warnings]
-        if (problem) return Either.left(problem.message.replace(/:\n[^]*/, "."))
-        return Either.right(document.toJS({ maxAliasCount: limits.aliases }))
-      })
+/** Only such an alias can multiply, and the library's own count misses it where the innermost value is empty. */
+const aliasInAnchor = (document: Document): boolean => {
+  let found = false
+  visit(document, {
+    Alias: (_key, _alias, parents) => {
+      found ||= parents.some((parent) => isNode(parent) && !isAlias(parent) && parent.anchor !== undefined)
+    },
+  })
+  return found
+}
+
+/** Asks the library's first pass, which does not recurse, before its second can run out of stack. */
+const nestsTooDeep = (text: string): boolean => {
+  const parser = new Parser()
+  for (const token of new Lexer().lex(text)) {
+    Array.from(parser.next(token))
+    if (parser.stack.length > limits.depth) return true
+  }
+  return false
+}
+
+export const parseYaml = ({ path, text }: SettingsFile): Either.Either<unknown, SettingsError> => {
+  if (text.length > limits.yamlCharacters)
+    return Either.left(
+      fault(path, `is longer than ${limits.yamlCharacters} characters. Move long text to its own file.`),
+    )
+  if (nestsTooDeep(text)) return Either.left(fault(path, tooDeep))
+  return parse(path, "YAML", () => {
+    const lineCounter = new LineCounter()
+    const document = parseDocument(text, { merge: true, logLevel: "error", prettyErrors: false, lineCounter })
+    // A warning counts: an unquoted `!name` is an unknown tag, and would be read as nothing.
+    const [problem] = [...document.errors, ...document.warnings]
+    if (problem) return Either.left(`${problem.message} at line ${lineCounter.linePos(problem.pos[0]).line}.`)
+    if (aliasInAnchor(document)) return Either.left("an anchored value may not hold an alias. Write it out.")
+    return Either.right(document.toJS({ maxAliasCount: limits.aliases }))
+  })
+}
 
 /** A key with nothing after it, such as a block whose lines are all commented out, is as good as absent. */
 const withoutEmptyKeys = (value: unknown): unknown =>

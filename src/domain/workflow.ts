@@ -8,8 +8,11 @@ export const settingsFolder = ".flightsteer"
 export const slackMinutes = 70
 export const stageJobMinutes = 180
 
+export const targetPolicy =
+  "A public repository blocks pull_request_target by default. Allow every event of this workflow in its Actions policy."
+
 export interface WorkflowOptions {
-  /** The label of the stage jobs' runner. */
+  /** The labels of the stage jobs' runner, with commas between them. */
   readonly runsOn?: string | undefined
   /** Route gets its own, so that it never waits behind the stage that it is to steer. */
   readonly routeRunsOn?: string | undefined
@@ -37,14 +40,18 @@ const appKeys = ["FLIGHTSTEER_APP_ID", "FLIGHTSTEER_APP_PRIVATE_KEY"]
 
 /** The repository variables that a cloud provider needs. None is a secret: the job signs in with its OIDC token. */
 export const providerVariables = {
-  vertex: ["GCP_WORKLOAD_IDENTITY_PROVIDER", "ANTHROPIC_VERTEX_PROJECT_ID", "CLOUD_ML_REGION"],
+  vertex: ["GCP_WORKLOAD_IDENTITY_PROVIDER", "ANTHROPIC_VERTEX_PROJECT_ID", "GCP_SERVICE_ACCOUNT", "CLOUD_ML_REGION"],
   bedrock: ["AWS_ROLE_ARN", "AWS_REGION"],
 } as const
 
 const passed = (from: "secrets" | "vars", names: ReadonlyArray<string>) =>
   names.map((name) => `\n          ${name}: ${expression(`${from}.${name}`)}`).join("")
 
-const runner = (label = "ubuntu-latest") => (/^[a-z][\w.-]*$/i.test(label) ? label : JSON.stringify(label))
+const runner = (commaSeparated = "ubuntu-latest") => {
+  const labels = commaSeparated.split(",").flatMap((label) => label.trim() || [])
+  const quoted = labels.map((label) => (/^[a-z]\w*-[\w.-]*$/i.test(label) ? label : JSON.stringify(label))).join(", ")
+  return labels.length > 1 ? `[${quoted}]` : quoted
+}
 
 const checkout = `- name: Take Flightsteer from the default branch
         uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1

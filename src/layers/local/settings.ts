@@ -1,44 +1,39 @@
-import { readdirSync, readFileSync, statSync } from "node:fs"
+import { existsSync, readdirSync } from "node:fs"
 import { dirname, join } from "node:path"
 import { Effect, Either } from "effect"
 import type { Stage } from "../../domain/harness.ts"
 import { type Folder, resolveSettings, type Settings } from "../../domain/settings.ts"
 import { fault, limits, type SettingsError } from "../../domain/settings-file.ts"
 import { settingsFolder } from "../../domain/workflow.ts"
+import { attempt, isFile, readText } from "./files.ts"
 import { findShipped } from "./shipped.ts"
 
 type Loading<A> = Effect.Effect<A, SettingsError>
 
-const attempt = <A>(path: string, read: () => A) =>
-  Either.try({ try: read, catch: (error) => fault(path, `cannot be read. ${String(error)}`) })
+/** Text by paths inside `.flightsteer/`, such as `{ "config.yaml": "…" }`. */
+type Texts = Readonly<Record<string, string>>
 
-const readText = (file: string, path: string) =>
-  Either.gen(function* () {
-    const stats = yield* attempt(path, () => statSync(file))
-    if (!stats.isFile()) return yield* Either.left(fault(path, "is not a file."))
-    if (stats.size > limits.fileBytes) return yield* Either.left(fault(path, "is larger than 1 MiB. Shorten it."))
-    const bytes = yield* attempt(path, () => readFileSync(file))
-    return yield* Either.try({
-      try: () => new TextDecoder("utf-8", { fatal: true }).decode(bytes),
-      catch: () => fault(path, "is not UTF-8. Save it in that encoding."),
-    })
-  })
-
-/** Reads synchronously: the files are few and small, and virtual time must never wait for a disk. */
-const diskFolder = (folder: string, path: string) =>
-  attempt(
-    path,
-    (): Folder => ({
-      path,
-      names: statSync(folder, { throwIfNoEntry: false }) ? readdirSync(folder) : [],
-      has: (name) =>
-        Either.getOrElse(
-          Either.try(() => statSync(join(folder, name)).isFile()),
-          () => false,
-        ),
-      read: (name) => readText(join(folder, name), `${path}/${name}`),
-    }),
+const diskFolder = (folder: string, path: string): Either.Either<Folder, SettingsError> =>
+  Either.mapBoth(
+    attempt("read", () => (existsSync(folder) ? readdirSync(folder) : [])),
+    {
+      onLeft: (problem) => fault(path, problem),
+      onRight: (names) => ({
+        path,
+        names,
+        has: (name) => isFile(join(folder, name)),
+        read: (name) =>
+          Either.mapLeft(readText(join(folder, name), limits.fileMebibytes), (why) => fault(`${path}/${name}`, why)),
+      }),
+    },
   )
+
+const withTexts = (texts: Texts, under?: Folder): Folder => ({
+  path: settingsFolder,
+  names: [...new Set([...(under?.names ?? []), ...Object.keys(texts).filter((name) => !name.includes("/"))])],
+  has: (name) => Object.hasOwn(texts, name) || under?.has(name) === true,
+  read: (name) => (under && !Object.hasOwn(texts, name) ? under.read(name) : Either.right(texts[name] ?? "")),
+})
 
 const overBuiltIn = (own: Folder) =>
   Either.fromNullable(findShipped("stages/review.yaml"), () =>
@@ -49,27 +44,22 @@ const overBuiltIn = (own: Folder) =>
   )
 
 const withChecks = Effect.fn("withChecks")(function* (settings: Settings<Stage>) {
-  const { withCheck, withLazyCheck } = yield* Effect.promise(() => import("../../domain/result-check.ts"))
-  const stages = yield* Effect.forEach(settings.stages, (stage) =>
-    stage.ownSchema ? withCheck(stage, stage.ownSchema) : Effect.succeed(withLazyCheck(stage)),
-  )
-  return { ...settings, stages }
+  const { withCheck } = yield* Effect.promise(() => import("../../domain/result-check.ts"))
+  return { ...settings, stages: yield* Either.all(settings.stages.map(withCheck)) }
 })
 
 /** All that Route needs of a repository's settings. It does not load the validator. */
-export const loadRouting = (directory: string): Loading<Settings<Stage>> =>
-  Effect.suspend(() => Either.flatMap(diskFolder(join(directory, settingsFolder), settingsFolder), overBuiltIn))
+export const loadRouting = (directory: string, unsaved: Texts = {}): Loading<Settings<Stage>> =>
+  Effect.suspend(() =>
+    Either.flatMap(diskFolder(join(directory, settingsFolder), settingsFolder), (own) =>
+      overBuiltIn(withTexts(unsaved, own)),
+    ),
+  )
 
 /** The built-in stages under the `.flightsteer/` of `directory`, if it has one. */
-export const loadSettings = (directory: string): Loading<Settings> => Effect.flatMap(loadRouting(directory), withChecks)
+export const loadSettings = (directory: string, unsaved: Texts = {}): Loading<Settings> =>
+  Effect.flatMap(loadRouting(directory, unsaved), withChecks)
 
-/** The same from text in memory, by paths inside `.flightsteer/`, such as `{ "config.yaml": "…" }`. */
-export const settingsFromText = (files: Readonly<Record<string, string>>): Loading<Settings> =>
-  Effect.suspend(() =>
-    overBuiltIn({
-      path: settingsFolder,
-      names: Object.keys(files).filter((name) => !name.includes("/")),
-      has: (name) => Object.hasOwn(files, name),
-      read: (name) => Either.right(files[name] ?? ""),
-    }),
-  ).pipe(Effect.flatMap(withChecks))
+/** The same from text in memory. */
+export const settingsFromText = (files: Texts): Loading<Settings> =>
+  Effect.suspend(() => overBuiltIn(withTexts(files))).pipe(Effect.flatMap(withChecks))

@@ -1,0 +1,30 @@
+import { Command, Options } from "@effect/cli"
+import { Effect, Option } from "effect"
+import { jsonOption } from "./item-options.ts"
+
+const optional = <A>(option: Options.Options<A>, description: string) =>
+  option.pipe(Options.withDescription(description), Options.optional, Options.map(Option.getOrUndefined))
+
+const text = (name: string, value: string, description: string) =>
+  optional(Options.withPseudoName(Options.text(name), value), description)
+
+const flag = (name: string, description: string) => Options.withDescription(Options.boolean(name), description)
+
+export const init = Command.make(
+  "init",
+  {
+    runtime: text("runtime", "NAME", "The agent's CLI: claude (the default), codex or pi."),
+    stages: text("stages", "A,B", "Switch on only these stages. By default: review, triage and fix."),
+    provider: optional(Options.choice("provider", ["vertex", "bedrock"]), "Reach Claude through a cloud, with no key."),
+    pullRequestTarget: flag("pull-request-target", "Also review forks' pull requests unasked."),
+    runsOn: text("runs-on", "LABELS", "The stages' runner. By default, ubuntu-latest."),
+    routeRunsOn: text("route-runs-on", "LABELS", "Route's runner. By default, ubuntu-latest."),
+    force: flag("force", "Replace the workflow and the copied prompts even if you have edited them."),
+    json: jsonOption,
+  },
+  (options) =>
+    Effect.flatMap(
+      Effect.promise(() => import("../init.ts")),
+      ({ runInit }) => runInit(options),
+    ),
+).pipe(Command.withDescription("Install Flightsteer in this repository, or upgrade it. It keeps your edits."))

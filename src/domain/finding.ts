@@ -1,0 +1,6 @@
+/** One line of `doctor`'s report. Unless all is well, the text says what to do. */
+export interface Finding {
+  readonly subject: string
+  readonly level: "ok" | "warning" | "fault"
+  readonly text: string
+}

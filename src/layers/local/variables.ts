@@ -1,0 +1,63 @@
+import { Effect, Record } from "effect"
+import { HookError } from "../../services/hooks.ts"
+import { providers } from "../credentials/providers.ts"
+import { makeSecrets } from "../credentials/secrets.ts"
+import type { Environment } from "../outbound.ts"
+
+const runtimeTokens = ["ACTIONS_RUNTIME_TOKEN", "ACTIONS_ID_TOKEN_REQUEST_TOKEN"]
+const keys = [
+  ...Object.values(providers).flatMap((provider) => provider.keys.map(({ variable }) => variable)),
+  "FLIGHTSTEER_APP_PRIVATE_KEY",
+]
+
+/** The action's inputs, and the files by which a step changes later steps. */
+const runnerOnly = /^(INPUT_|GITHUB_(ENV|PATH|STATE|OUTPUT)$)/
+
+/** Knows secrets by name and by value, so that neither renaming nor encoding gets one past it. */
+const guard = (env: Environment, names: ReadonlyArray<string>, what: string) => {
+  const secrets = makeSecrets()
+  for (const name of names) secrets.add(env[name])
+  const holds = (text: string) => secrets.mask(text) !== text || names.some((name) => text && env[name] === text)
+  const admit = (where: string, text: string): Effect.Effect<string, HookError> =>
+    holds(text) ? Effect.fail(new HookError({ message: `${where} holds ${what}. Remove it.` })) : Effect.succeed(text)
+  return { mask: secrets.mask, holds, admit }
+}
+
+/** What a harness may take from the runner's environment, for its scripts and for the sandbox. */
+export const hostVariables = (env: Environment) => {
+  // In the action the job token is an input, and GH_TOKEN is then the user's own, unless it has the same value.
+  const tokens = ["INPUT_TOKEN", "GITHUB_TOKEN", ...(env.INPUT_TOKEN ? [] : ["GH_TOKEN"]), ...runtimeTokens]
+  const scripts = guard(env, tokens, "a token of the job, which no script may have")
+  const sandbox = guard(env, [...tokens, ...keys], "a token of the job or a key, which never enters the sandbox")
+
+  const expand = (where: string, text: string): Effect.Effect<string, HookError> => {
+    const reference = /\$\{([A-Za-z_]\w*)\}/g
+    const value = (name = "") => (Object.hasOwn(env, name) ? env[name] : undefined)
+    const unset = [...text.matchAll(reference)].find(([, name]) => value(name) === undefined)
+    return unset
+      ? Effect.fail(
+          new HookError({ message: `${where} uses ${unset[0]}, which is not set. Add it to the step's env.` }),
+        )
+      : Effect.succeed(text.replace(reference, (_, name: string) => value(name) ?? ""))
+  }
+
+  const expandAll = (block: string, values: Readonly<Record<string, string>>, { admit }: typeof scripts) =>
+    Effect.all(
+      Record.map(values, (text, name) =>
+        Effect.flatMap(expand(`${block}.${name}`, text), (value) => admit(`${block}.${name}`, value)),
+      ),
+    )
+
+  // A script gets a key only by asking for it in env.runner.
+  const inherited = Record.filter(env, (value = "", name) => !runnerOnly.test(name) && !sandbox.holds(value))
+  return {
+    expand,
+    mask: sandbox.mask,
+    admitToSandbox: sandbox.admit,
+    forSandbox: (values: Readonly<Record<string, string>>) => expandAll("env.sandbox", values, sandbox),
+    forScripts: (values: Readonly<Record<string, string>>) =>
+      Effect.map(expandAll("env.runner", values, scripts), (own) => ({ ...inherited, ...own })),
+  }
+}
+
+export type HostVariables = ReturnType<typeof hostVariables>
