@@ -14,7 +14,7 @@ export type FailureCause = "bad-key" | "no-credit" | "rate-limit" | "interrupted
 
 /** In this order, because a provider may answer spent credit with the status of a rate limit. */
 const signs: ReadonlyArray<readonly [FailureCause, RegExp]> = [
-  ["no-credit", /\b402\b|credit balance|insufficient_quota|usage.?limit|spend.?limit/i],
+  ["no-credit", /\b402\b|credit balance|insufficient_quota|quota exceeded|usage.?limit|spend.?limit/i],
   ["bad-key", /\b401\b|authentication_(?:error|failed)|unauthorized|(?:invalid|incorrect).{1,3}api.key/i],
   ["rate-limit", /\b[45]29\b|rate.?limit|overloaded/i],
 ]

@@ -68,11 +68,15 @@ interface State {
   readonly started: boolean
   /** The messages that this turn has taken. */
   readonly taken: ReadonlyArray<string>
+  /** Why this turn was given up, if it was. */
+  readonly givenUp?: AgentEvent | undefined
   readonly requests: number
   readonly usage: Usage
 }
 
 const control = (id: string, request: object) => ({ type: "control_request", request_id: id, request })
+
+const interrupt = control("interrupt", { subtype: "interrupt" })
 
 /** The totals are the session's. An answer to `get_usage` may be overtaken by a later result. */
 const spend = (state: State, byModel: typeof ByModel.Type = {}): Required<Pick<Step<State>, "state" | "events">> => {
@@ -92,9 +96,9 @@ const spend = (state: State, byModel: typeof ByModel.Type = {}): Required<Pick<S
 }
 
 /** A model error has the subtype `success`, and an aborted turn may have `is_error: false`. */
-const verdict = (taken: State["taken"], result: typeof Result.Type): AgentEvent => {
+const verdict = ({ taken, givenUp }: State, result: typeof Result.Type): AgentEvent => {
   const { is_error, terminal_reason: reason = "completed", api_error_status, errors = [] } = result
-  if (reason.startsWith("aborted")) return interrupted
+  if (reason.startsWith("aborted")) return givenUp ?? interrupted
   if (is_error || reason !== "completed")
     return turnFailed([api_error_status, result.result, ...errors].filter(Boolean).join(" ") || reason)
   return taken.every((id) => result.user_message_uuids?.includes(id))
@@ -108,8 +112,16 @@ const told = ({ text, name, input }: typeof Block.Type): ReadonlyArray<AgentEven
 }
 
 const hearSystem = (state: State, line: typeof System.Type): Step<State> => {
-  if (line.subtype === "api_retry")
-    return { state, events: [AgentEvent.Noted({ text: `Retry ${line.attempt} of a model request: ${line.error}` })] }
+  if (line.subtype === "api_retry") {
+    const events = [AgentEvent.Noted({ text: `Retry ${line.attempt} of a model request: ${line.error}` })]
+    if (line.error !== "authentication_failed" || line.attempt !== 4) return { state, events }
+    // Left alone, the CLI tries a bad key for minutes.
+    return {
+      state: { ...state, givenUp: turnFailed(`The model's provider said ${line.error}.`) },
+      events,
+      send: [interrupt],
+    }
+  }
   if (line.subtype !== "init" || state.started) return { state }
   if (!line.capabilities?.includes("msg_lifecycle_v1"))
     return { state, fatal: "This Claude Code does not say when it takes a message. Use a later version." }
@@ -139,11 +151,11 @@ const hear = (state: State, line: typeof Line.Type): Step<State> => {
     case "control_response":
       return spend(state, line.response.response?.session?.model_usage)
     case "result": {
-      const spent = spend({ ...state, taken: [] }, line.modelUsage)
+      const spent = spend({ ...state, taken: [], givenUp: undefined }, line.modelUsage)
       const denials = (line.permission_denials ?? []).map(({ tool_name, tool_input }) =>
         AgentEvent.Noted({ text: `Permission denied: ${tool_name} ${JSON.stringify(tool_input)}` }),
       )
-      return { state: spent.state, events: [...denials, ...spent.events, verdict(state.taken, line)] }
+      return { state: spent.state, events: [...denials, ...spent.events, verdict(state, line)] }
     }
     default:
       return { state }
@@ -159,7 +171,7 @@ export const claudeProtocol: Protocol<State, typeof Line.Type, typeof Line.Encod
     state,
     send: [{ type: "user", uuid: id, client_composed: true, message: { role: "user", content: text } }],
   }),
-  interrupt: (state) => ({ state, send: [control("interrupt", { subtype: "interrupt" })] }),
+  interrupt: (state) => ({ state, send: [interrupt] }),
 }
 
 const tools = "Bash,Read,Write,Edit,Glob,Grep"

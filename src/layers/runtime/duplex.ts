@@ -1,9 +1,9 @@
 import { Deferred, Effect, Either, Mailbox, type Schema, Stream } from "effect"
 import { AgentEvent, type Message } from "../../domain/agent.ts"
 import type { SessionGone } from "../../services/steerer.ts"
-import { type Line, linesOf } from "./lines.ts"
+import type { Line } from "./lines.ts"
 import type { Runtime } from "./runtime.ts"
-import { decoder, died, gone, outlived, start } from "./wire.ts"
+import { decoder, died, gone, outputOf, start } from "./wire.ts"
 
 export interface Step<State> {
   readonly state: State
@@ -65,8 +65,7 @@ export const duplex = <State, Heard, Encoded>(protocol: Protocol<State, Heard, E
 
     yield* advance(() => protocol.opening)
     return {
-      events: linesOf(Stream.mapError(process.stdout, gone)).pipe(
-        Stream.interruptWhen(outlived(process)),
+      events: outputOf(process).pipe(
         Stream.mapConcatEffect((line) =>
           Effect.map(
             advance((state) => read(state, line)),

@@ -35,7 +35,13 @@ const Line = Union(
     type: Literal("response"),
     command: Text,
     error: optional(Text),
-    data: optional(Struct({ sessionId: optional(Text), model: optional(Struct({ id: Text })) })),
+    data: optional(
+      Struct({
+        sessionId: optional(Text),
+        model: optional(Struct({ id: Text })),
+        steering: optional(Schema.Array(Text)),
+      }),
+    ),
   }),
   Struct({ type: Literal("message_end"), message: Said }),
   Struct({ type: Literal("tool_execution_start"), toolName: Text, args: Schema.Unknown }),
@@ -56,6 +62,9 @@ interface State {
 }
 
 const unanswered = turnFailed("pi stopped before the model had answered.")
+
+/** The `steer` command would start nothing on an idle agent. */
+const prompt = (message: string) => ({ type: "prompt", message, streamingBehavior: "steer" })
 
 const textOf = (content: typeof Content.Type) => content.map(({ text }) => text ?? "").join("")
 
@@ -86,7 +95,8 @@ const hear = (state: State, line: typeof Line.Type): Step<State> => {
     case "response": {
       if (line.error !== undefined)
         return { state, fatal: `pi refused ${line.command}: ${line.error.split("\n", 1)[0]}` }
-      const { sessionId, model } = line.data ?? {}
+      const { sessionId, model, steering } = line.data ?? {}
+      if (steering !== undefined) return { state, send: steering.map(prompt) }
       return { state, events: sessionId === undefined ? [] : [AgentEvent.Started({ sessionId, model: model?.id })] }
     }
     case "message_end":
@@ -100,8 +110,11 @@ const hear = (state: State, line: typeof Line.Type): Step<State> => {
         state,
         events: [AgentEvent.Noted({ text: `Retry ${line.attempt} of a model request: ${line.errorMessage}` })],
       }
-    case "agent_settled":
-      return { state: { ...state, verdict: unanswered }, events: [line.aborted ? interrupted : state.verdict] }
+    case "agent_settled": {
+      // A run that ends badly may leave steers in pi's queue, where they start nothing. They are taken back and resent.
+      const send = state.queued.length > 0 ? [{ type: "clear_queue" }] : []
+      return { state: { ...state, verdict: unanswered }, events: [line.aborted ? interrupted : state.verdict], send }
+    }
     default:
       return { state }
   }
@@ -111,10 +124,9 @@ export const piProtocol: Protocol<State, typeof Line.Type, typeof Line.Encoded> 
   line: Line,
   opening: { state: { queued: [], verdict: unanswered, usage: noUsage }, send: [{ type: "get_state" }] },
   hear,
-  // The `steer` command would start nothing on an idle agent.
   tell: (state, message) => ({
     state: { ...state, queued: [...state.queued, message] },
-    send: [{ id: message.id, type: "prompt", message: message.text, streamingBehavior: "steer" }],
+    send: [prompt(message.text)],
   }),
   interrupt: (state) => ({ state, send: [{ type: "abort" }] }),
 }

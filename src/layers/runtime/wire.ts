@@ -1,9 +1,9 @@
 import { stripVTControlCharacters } from "node:util"
-import { type Duration, Effect, Either, Option, Schema } from "effect"
+import { type Duration, Effect, Either, Option, Schema, Stream } from "effect"
 import { AgentEvent, causeOf } from "../../domain/agent.ts"
 import type { Box, Command, Process } from "../../services/sandbox.ts"
 import { SessionGone } from "../../services/steerer.ts"
-import type { Line } from "./lines.ts"
+import { type Line, linesOf } from "./lines.ts"
 
 export const gone = ({ message }: { readonly message: string }) => new SessionGone({ message })
 
@@ -39,8 +39,12 @@ export const start = (box: Box, command: Command) =>
     Effect.mapError(gone),
   )
 
-/** Waits until a process has been gone for a moment. A child that it left behind may hold its stdout open for ever. */
-export const outlived = (process: Process) => Effect.zipRight(process.exit, Effect.sleep("2 seconds"))
+/** The lines that a process prints. A child that it left behind may hold the pipe open, so silence after its exit ends them. */
+export const outputOf = (process: Process): Stream.Stream<Line, SessionGone> => {
+  const outlived = Effect.zipRight(process.exit, Effect.delay(Effect.fail(Option.none()), "2 seconds"))
+  const pulling = Stream.toPull(Stream.mapError(process.stdout, gone))
+  return linesOf(Stream.fromPull(Effect.map(pulling, Effect.raceFirst(outlived))))
+}
 
 /** Fails with how a CLI ended before its time. */
 export const died = Effect.fnUntraced(function* (process: Process) {

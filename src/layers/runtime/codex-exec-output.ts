@@ -1,0 +1,70 @@
+import { Effect, Option, Schema } from "effect"
+import { AgentEvent } from "../../domain/agent.ts"
+import type { Box } from "../../services/sandbox.ts"
+import { apart } from "./codex.ts"
+import { Count } from "./wire.ts"
+
+const { Struct, Literal, String: Text, optional } = Schema
+
+const Tokens = Struct({
+  input_tokens: Count,
+  cached_input_tokens: Count,
+  cache_write_input_tokens: Count,
+  output_tokens: Count,
+  reasoning_output_tokens: Count,
+})
+
+const Item = Struct({
+  type: Text,
+  text: optional(Text),
+  message: optional(Text),
+  command: optional(Text),
+  changes: optional(Schema.Array(Struct({ path: Text }))),
+})
+
+export const Line = Schema.Union(
+  Struct({ type: Literal("thread.started"), thread_id: Text.pipe(Schema.pattern(/^\w[\w-]*$/)) }),
+  Struct({ type: Literal("turn.started") }),
+  Struct({ type: Literal("item.started", "item.updated", "item.completed"), item: Item }),
+  Struct({ type: Literal("turn.completed"), usage: Tokens }),
+  Struct({ type: Literal("turn.failed"), error: Struct({ message: Text }) }),
+  Struct({ type: Literal("error"), message: Text }),
+)
+
+/** Each total is the thread's, across resumes. */
+const spent = (total: typeof Tokens.Type, turns: number) =>
+  AgentEvent.Spent({
+    usage: apart({
+      input: total.input_tokens,
+      output: total.output_tokens,
+      reasoning: total.reasoning_output_tokens,
+      cacheCreation: total.cache_write_input_tokens,
+      cacheRead: total.cached_input_tokens,
+      turns,
+    }),
+  })
+
+const lastRecord = `grep -h '"type":"token_usage_record"' "$0"/.codex/sessions/*/*/*/*"$1".jsonl | grep -n "" | tail -n 1`
+const decodeRecord = Schema.decodeUnknownOption(
+  Schema.parseJson(Struct({ payload: Struct({ thread_token_usage: Tokens }) })),
+)
+
+/** Stdout has usage only when a turn ends well, and no count of requests. The thread's file has a record of each. */
+export const spentBy = Effect.fnUntraced(function* (box: Box, thread: string, final?: typeof Tokens.Type) {
+  const found = yield* box
+    .exec({ argv: ["sh", "-c", lastRecord, box.paths.home, thread] })
+    .pipe(
+      Effect.timeout("5 seconds"),
+      Effect.match({ onFailure: () => "", onSuccess: ({ stdout }) => Buffer.from(stdout).toString() }),
+    )
+  const [, requests = "1", record] = /^(\d+):(.*)/.exec(found) ?? []
+  const total = final ?? Option.getOrUndefined(decodeRecord(record))?.payload.thread_token_usage
+  return total === undefined ? [] : [spent(total, Number(requests))]
+})
+
+export const told = (phase: string, { type, text, message, command, changes }: typeof Item.Type): AgentEvent => {
+  if (message !== undefined) return AgentEvent.Noted({ text: message })
+  if (type === "agent_message" && phase === "item.completed") return AgentEvent.Said({ text: text ?? "" })
+  if (phase !== "item.started" || text !== undefined) return AgentEvent.Working()
+  return AgentEvent.ToolCalled({ name: type, input: command ?? changes?.map(({ path }) => path).join(" ") ?? "" })
+}

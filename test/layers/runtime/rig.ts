@@ -1,0 +1,89 @@
+import { mkdirSync, writeFileSync } from "node:fs"
+import { dirname, join } from "node:path"
+import { Effect, Fiber, type Scope, Stream, SubscriptionRef } from "effect"
+import type { AgentEvent } from "../../../src/domain/agent.ts"
+import { credentialsLayer } from "../../../src/layers/credentials/index.ts"
+import { type SteererOptions, steererLayer } from "../../../src/layers/runtime/index.ts"
+import { sandboxLayer } from "../../../src/layers/sandbox/index.ts"
+import type { SandboxSettings } from "../../../src/layers/sandbox/kind.ts"
+import { scratchFolder } from "../../../src/layers/scratch.ts"
+import { Credentials } from "../../../src/services/credentials.ts"
+import { type Box, Sandbox } from "../../../src/services/sandbox.ts"
+import { Steerer } from "../../../src/services/steerer.ts"
+import { type Script, scriptedModel } from "../../../src/testing/scripted-model.ts"
+
+export const host = Effect.succeed<SandboxSettings>({ kind: "host", env: { PATH: process.env.PATH } })
+
+export interface Rig {
+  readonly agent: Omit<SteererOptions, "env">
+  readonly script: (paths: Box["paths"]) => Script
+  readonly sandbox?: Effect.Effect<SandboxSettings, unknown, Scope.Scope>
+  /** What the sandbox shows, in place of what the runtime asks for. */
+  readonly programs?: ReadonlyArray<string>
+  readonly brief?: string
+  /** By their paths under `checkout/` or `inputs/`. */
+  readonly files?: Readonly<Record<string, string>>
+  readonly keys?: ReadonlyArray<string>
+  readonly env?: Readonly<Record<string, string>>
+}
+
+/** The ids whose `Consumed` a `TurnEnded` follows, with no `TurnFailed` between. */
+export const delivered = (events: ReadonlyArray<AgentEvent>) =>
+  events.flatMap((event, index) =>
+    event._tag === "Consumed" && events.slice(index).find(({ _tag }) => _tag.startsWith("Turn"))?._tag === "TurnEnded"
+      ? [event.id]
+      : [],
+  )
+
+/** A real CLI in a real sandbox, which reaches a scripted model through the real gateway. */
+export const startAgent = Effect.fnUntraced(function* (rig: Rig) {
+  const folder = yield* scratchFolder("agent")
+  for (const [path, content] of Object.entries({ "checkout/README": "", "inputs/diff": "", ...rig.files })) {
+    mkdirSync(dirname(join(folder, path)), { recursive: true })
+    writeFileSync(join(folder, path), content)
+  }
+  const model = yield* scriptedModel((request) => script(request))
+  const keys = (rig.keys ?? ["ANTHROPIC_API_KEY", "OPENAI_API_KEY"]).map((name) => [name, "dummy-model-key"])
+  const env = { ...Object.fromEntries(keys), ANTHROPIC_BASE_URL: model.url, OPENAI_BASE_URL: `${model.url}/v1` }
+
+  const steerer = yield* Effect.provide(Steerer, steererLayer({ ...rig.agent, env: process.env }))
+  const credentials = yield* Effect.provide(Credentials, credentialsLayer({ env }))
+  const sandbox = yield* Effect.provide(Sandbox, sandboxLayer(yield* rig.sandbox ?? host))
+  const access = yield* credentials.model(steerer.apis)
+  const box = yield* sandbox.open({
+    checkout: join(folder, "checkout"),
+    inputs: join(folder, "inputs"),
+    writable: true,
+    programs: rig.programs ?? (yield* steerer.install),
+    gateway: access.gateway,
+    hosts: [],
+  })
+  const script: Script = rig.script(box.paths)
+  const session = yield* steerer.open({
+    box,
+    access,
+    env: rig.env ?? {},
+    brief: { id: "brief", text: rig.brief ?? "Begin." },
+  })
+
+  const log = yield* SubscriptionRef.make<ReadonlyArray<AgentEvent>>([])
+  const reader = yield* session.events.pipe(
+    Stream.runForEach((event) => SubscriptionRef.update(log, (events) => [...events, event])),
+    Effect.forkScoped,
+  )
+  const ended = Effect.zipRight(Fiber.join(reader), log)
+  const until = (holds: (events: ReadonlyArray<AgentEvent>) => boolean) =>
+    log.changes.pipe(Stream.filter(holds), Stream.runHead, Effect.flatten, Effect.raceFirst(ended))
+  return {
+    model,
+    box,
+    session,
+    events: SubscriptionRef.get(log),
+    until,
+    /** Waits until so many events of this kind have come. */
+    next: (tag: AgentEvent["_tag"], count = 1) =>
+      until((events) => events.filter(({ _tag }) => _tag === tag).length >= count),
+    /** Settles the session, and gives all its events. */
+    finish: Effect.zipRight(session.settle, ended),
+  }
+})
