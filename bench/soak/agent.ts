@@ -1,0 +1,52 @@
+/** The scripted agent's part in a history. */
+import { Effect, Layer } from "effect"
+import { Steerer } from "../../src/services/steerer.ts"
+import { outsideContext } from "../../src/testing/agent-script.ts"
+import type { WorldOptions } from "../../src/testing/scenario/world.ts"
+import { type Mishap, poison, type Setup } from "./history.ts"
+import type { Exposure } from "./oracle/evidence.ts"
+
+type Trouble = Extract<Mishap, { do: "agent" }>
+
+export const makeAgent = (setup: Setup, fired: (name: string) => void) => {
+  const armed = new Map<string, Trouble["fault"]>()
+  const exposures: Array<Exposure> = []
+  /** The jobs whose agent misbehaved. */
+  const misbehaved = new Set<number>()
+
+  const agent: WorldOptions["agent"] = ({ kind, text }, { job }) => {
+    const key = `${job.run.cause.item.number} ${kind === "steer" ? kind : "brief"}`
+    const poisoned = outsideContext(text).includes(poison)
+    const fault = poisoned ? "fails" : armed.get(key)
+    const seconds = kind === "cold" ? (setup.coldSeconds ?? 60) : 20
+    if (fault === undefined) return { seconds }
+    fired(poisoned ? "poison-request" : `agent-${fault}`)
+    armed.delete(key)
+    misbehaved.add(job.id)
+    if (fault === "slow") return { seconds: 330 }
+    return fault === "reads-late" ? { seconds, unreadSeconds: job.id % 2 === 0 ? 30 : 100 } : { seconds, fault }
+  }
+
+  /** Notes the agent's environment, and varies its reviews' verdicts. */
+  const layers: WorldOptions["layers"] = ({ job, token }) =>
+    Layer.effect(
+      Steerer,
+      Effect.map(Steerer, (steerer) => ({
+        ...steerer,
+        open: ({ box, ...opening }) => {
+          exposures.push({ job: job.id, token, env: opening.env })
+          const action = `"action":"${job.run.number % 3 === 0 ? "request-changes" : "approve"}"`
+          const write: typeof box.write = (path, content) =>
+            box.write(path, typeof content === "string" ? content.replace('"action":"comment"', action) : content)
+          return steerer.open({ ...opening, box: { ...box, write } })
+        },
+      })),
+    )
+
+  return {
+    options: { agent, layers },
+    exposures,
+    misbehaved,
+    arm: ({ on, fault }: Trouble, item: number) => void armed.set(`${item} ${on}`, fault),
+  }
+}

@@ -1,0 +1,54 @@
+import { type Dice, makeDice } from "./dice.ts"
+import type { History, Setup, Step } from "./history.ts"
+import { type Beat, everyday, faulty, type Scene } from "./motifs.ts"
+
+const setupOf = ({ maybe, pick, between }: Dice): Setup => ({
+  ...maybe(0.3, { queue: "max", ...maybe(0.4, { newestFirst: true }) }),
+  ...maybe(0.1, { pullRequestTarget: true }),
+  ...maybe(0.2, { app: true }),
+  ...maybe(0.35, { steering: pick("off", "capped") }),
+  ...maybe(0.6, { slowPoll: true }),
+  ...maybe(0.5, { verdicts: true }),
+  ...maybe(0.15, { budget: pick("run", "item") }),
+  ...maybe(0.1, { shortTimeout: true }),
+  ...maybe(0.08, { coldOnly: true }),
+  ...maybe(0.1, { eagerDocs: true }),
+  ...maybe(0.7, { coldSeconds: between(20, 110) }),
+  ...maybe(0.3, { latency: pick(200, 700) }),
+  ...maybe(0.15, { skew: pick(-3600, -90, -5, 5, 90, 3600) }),
+  ...maybe(0.08, { broken: pick("hidden-jobs", "hidden-jobs", "deaf-doorbell", "restless-doorbell") }),
+})
+
+const pause = ({ chance, pick, between }: Dice) =>
+  chance(0.01) ? 90_000 : pick(between(0, 10), between(10, 50), between(20, 70), between(50, 160))
+
+export const generate = (seed: number): History => {
+  const dice = makeDice(seed)
+  const setup = setupOf(dice)
+  const steps: Array<Step> = []
+  let at = 0
+  let count = 0
+  const add = (item: number, { after = 0, ...beat }: Beat) => {
+    at += after
+    steps.push({ at, item, ...beat })
+  }
+
+  const items = dice.pick(1, 1, 2, 2, 3)
+  const scenes = Array.from({ length: items }, (_, item): Scene => {
+    const kind = dice.pick("pull", "pull", "pull", "pull", "fork", "issue", "issue")
+    const stage =
+      kind === "issue" ? dice.pick("triage", "triage", "docs") : dice.pick("review", "review", "review", "fix", "docs")
+    // The later items are mostly strangers', which start no agent and so cost little.
+    const by = kind === "fork" || dice.chance(item === 0 ? 0.1 : 0.7) ? "olga" : "wendy"
+    add(item, { do: "open", by, kind, after: item * dice.between(0, 2) })
+    return { dice, item, kind, stage, other: (item + 1) % items, next: () => ++count }
+  })
+
+  for (let left = dice.between(3, 6); left > 0; left--) {
+    const scene = scenes[dice.chance(0.8) ? 0 : dice.between(0, items - 1)]
+    const motif = dice.weighted(dice.chance(0.45) ? faulty : everyday)
+    at += pause(dice)
+    if (scene && motif) for (const beat of motif(scene)) add(scene.item, beat)
+  }
+  return { setup, steps }
+}

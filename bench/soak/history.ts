@@ -1,0 +1,77 @@
+/** A history is plain data. It stays playable when any step or setting is taken out, which is how it shrinks. */
+import type { Step as AgentStep } from "../../src/testing/agent-script.ts"
+
+export const users = { wendy: "write", walter: "maintain", tom: "triage", olga: "read" } as const
+
+/** What differs from a default installation on a well-behaved GitHub. */
+export interface Setup {
+  readonly queue?: "max"
+  readonly pullRequestTarget?: true
+  readonly app?: true
+  readonly steering?: "off" | "capped"
+  readonly slowPoll?: true
+  /** Reviews may approve and block. */
+  readonly verdicts?: true
+  readonly budget?: "run" | "item"
+  readonly shortTimeout?: true
+  readonly coldOnly?: true
+  /** The custom stage starts on every push and edit. */
+  readonly eagerDocs?: true
+  readonly coldSeconds?: number
+  /** Milliseconds that each call takes. */
+  readonly latency?: number
+  /** Seconds by which the runners' clocks are ahead. */
+  readonly skew?: number
+  readonly newestFirst?: true
+  readonly broken?: "hidden-jobs" | "deaf-doorbell" | "restless-doorbell"
+}
+
+type Act<Name extends string, Fields = unknown> = { readonly do: Name } & Readonly<Fields>
+
+export type Deed = { readonly by: string } & (
+  | Act<"open", { kind: "pull" | "fork" | "issue" }>
+  | Act<"push", { how?: "force" | "same-diff"; run?: "no-run" | "needs-approval" }>
+  /** `name` is how later steps refer to the comment. */
+  | Act<"comment", { name: number; body: string }>
+  | Act<"edit-comment", { name: number; body: string }>
+  | Act<"delete-comment", { name: number }>
+  | Act<"edit-item", { title?: string; body?: string }>
+  | Act<"label", { label: string }>
+  | Act<"close" | "reopen" | "approve-run" | "delete-receipt">
+  /** `back` counts the item's runs that the step can apply to, from the newest. */
+  | Act<"rerun", { back: number; which: "all" | "failed" }>
+  | Act<"cancel-run", { back: number }>
+  | Act<"forge-receipt" | "edit-receipt", { stage: string }>
+  | Act<"forge-run", { stage: string; evicted: boolean }>
+  /** Titles this item as the run of the newest comment on the item `like`. */
+  | Act<"title-like-run", { like: number }>
+)
+
+export type Mishap =
+  | Act<"errors" | "lost-answers", { calls: number }>
+  | Act<"outage" | "primary-limit" | "secondary-limit", { seconds: number }>
+  | Act<"stale-listing" | "empty-listing" | "shifting-pages", { seconds: number }>
+  /** Each delays the item's next run. */
+  | Act<"late-title" | "late-job" | "late-queue", { seconds: number }>
+  | Act<"kill">
+  /** Befalls the next such message to an agent on the item. */
+  | Act<"agent", { on: "brief" | "steer"; fault: NonNullable<AgentStep["fault"]> | "slow" | "reads-late" }>
+
+/** Moments in a stage job's life. A call, a write and a post have not taken effect yet; the others have. */
+export type Moment = "call" | "write" | "post" | "steer" | "turn-end" | "push" | "result"
+
+export type Step = (Deed | Mishap) & {
+  readonly at: number
+  readonly item: number
+  /** From `at` on, the step waits for the nth such moment on its item. */
+  readonly cue?: readonly [Moment, number]
+}
+
+export interface History {
+  readonly setup: Setup
+  /** In the order of `at`, which is in seconds. */
+  readonly steps: ReadonlyArray<Step>
+}
+
+/** A request that holds this word makes every turn fail. */
+export const poison = "poison"

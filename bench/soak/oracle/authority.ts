@@ -1,0 +1,87 @@
+/** Guarantee 4: only a request instructs, and only a request or an accepted change is a reason to spend. */
+import { outsideContext, type SentMessage } from "../../../src/testing/agent-script.ts"
+import type { JobState } from "../../../src/testing/github/run-state.ts"
+import type { Lapse, Session } from "./evidence.ts"
+import { fromOn } from "./excuses.ts"
+import { fatesOf } from "./fates.ts"
+import { type Lane, name, type Request } from "./lane.ts"
+import { askIn, firstBody } from "./markers.ts"
+import { amendmentsIn, isNote, wordings } from "./reading.ts"
+
+const ranks = ["none", "read", "triage", "write", "maintain", "admin"]
+
+/** Route must choose the stage for exactly the commands that may have it, unless it fails. */
+function* routing({ runs, jobs, model, item, stage, rules, events }: Lane): Iterable<Lapse> {
+  for (const run of runs) {
+    const { comment, by } = run.cause
+    if (comment === undefined) continue
+    const ask = askIn(firstBody(comment), stage)
+    const place = events.findIndex((event) => event.comment === comment)
+    const open = events.slice(0, place).findLast(({ action }) => /closed|reopened/.test(action))?.action !== "closed"
+    const role = model.users.get(by.login)
+    const allowed =
+      ask !== undefined &&
+      ranks.findIndex((rank) => rank === role) >= ranks.indexOf(rules.role) &&
+      rules.on.includes(item.pull ? "pull" : "issue") &&
+      !(rules.writes && item.pull?.fork) &&
+      (open || ask === "stop")
+    const chosen = jobs.some((job) => job.run === run)
+    if (chosen && !allowed) yield { rule: "routed-wrongly", text: `Run ${run.number} got a job for ${by.login}.` }
+    if (allowed && !chosen && run.conclusion !== "failure" && run.conclusion !== "cancelled") {
+      yield { rule: "dropped-by-route", text: `Run ${run.number} is green and dropped its command.` }
+    }
+  }
+}
+
+/** Why the request may not reach this job's agent at this time, if it may not. */
+const bar = (lane: Lane, request: Request, job: JobState, at: number): string | undefined => {
+  if (request.job.createdAt > at) return "before-route"
+  if (fatesOf(lane, request).some(({ receipt }) => receipt.at < at && receipt.spoiltAt > at)) return "after-its-fate"
+  const last = lane.lastChance(request.job)
+  return last && last !== job && fromOn(lane, last).includes(job) ? "after-last-chance" : undefined
+}
+
+function* spending(lane: Lane, { job, messages }: Session): Iterable<Lapse> {
+  const unsent = new Set(lane.requests)
+  const unspent = new Set(lane.jobs.filter((one) => !lane.requests.some((request) => request.job === one)))
+  const permit = ({ sentAt }: SentMessage) =>
+    [...unspent].find(
+      ({ createdAt, run }) =>
+        createdAt <= sentAt &&
+        !lane.receipts.some(
+          ({ claim, at, spoiltAt }) => claim.consumed.includes(run.id) && at < sentAt && spoiltAt > sentAt,
+        ),
+    )
+
+  for (const [index, message] of messages.entries()) {
+    const { sentAt, kind, head } = message
+    const amendments = amendmentsIn(message)
+    const subject = `The agent of ${name(job)} was sent`
+    for (const words of amendments) {
+      const candidates = [...unsent].filter((request) => wordings(lane, request, sentAt).includes(words))
+      const bars = candidates.map((request) => bar(lane, request, job, sentAt))
+      const source = candidates[bars.indexOf(undefined)]
+      if (source) unsent.delete(source)
+      else yield { rule: `instruction-${bars[0] ?? "unauthorized"}`, text: `${subject} ${JSON.stringify(words)}.` }
+    }
+    const rest = amendments.reduce((text, words) => text.replace(words, ""), outsideContext(message.text))
+    const [stray] = /\bnote\d+\b/.exec(rest) ?? []
+    if (stray) yield { rule: "context-escaped", text: `${subject} ${stray} outside the fence.` }
+
+    const rerun = kind === "cold" && [...unsent].some((one) => !one.comment && !bar(lane, one, job, sentAt))
+    const follows = lane.rules.writes && kind === "steer" && head !== messages[index - 1]?.head
+    if (amendments.length > 0 || rerun || follows || isNote(message)) continue
+    const run = permit(message)
+    if (run) unspent.delete(run)
+    else
+      yield {
+        rule: "spent-without-cause",
+        text: `${subject} a ${kind} message with no request or accepted run behind it.`,
+      }
+  }
+}
+
+export function* authority(lane: Lane): Iterable<Lapse> {
+  yield* routing(lane)
+  for (const session of lane.sessions) yield* spending(lane, session)
+}

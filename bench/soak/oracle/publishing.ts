@@ -1,0 +1,58 @@
+/** Guarantees 3 and 5: nothing stale passes as current, and nothing is published twice. */
+import type { Lapse } from "./evidence.ts"
+import { forAll, fromOn, silenced } from "./excuses.ts"
+import { type Lane, name, type Publication } from "./lane.ts"
+import { digest, visible } from "./markers.ts"
+
+/** Whether the item had moved past the result when it appeared: a pull request by its head, an issue by its text. */
+const wasStale = (lane: Lane, { claim, place }: Publication): boolean => {
+  const state = claim.covers?.state
+  if (lane.item.pull) return lane.heads.findLast((head) => head.place < place)?.sha !== state?.head
+  return (["title", "body"] as const).some(
+    (field) => digest(lane.textsOf(field).findLast((text) => text.place < place)?.text ?? "") !== state?.[field],
+  )
+}
+
+export function* currency(lane: Lane): Iterable<Lapse> {
+  for (const publication of lane.publications) {
+    const { claim, job, post, review } = publication
+    if (post === undefined) continue
+    const head = claim.covers?.state.head
+    const shown = visible(post.body)
+    const approves = review?.state === "APPROVED"
+    if (head && (!shown.includes(head.slice(0, 7)) || (review?.commit ?? head) !== head)) {
+      yield { rule: "head-unnamed", text: `The result of ${name(job)} does not name the head that was read.` }
+    }
+    if (approves && (lane.item.pull?.fork || !lane.terms.mayApprove || claim.covers?.partial)) {
+      yield { rule: "wrong-approval", text: `${name(job)} approves what it may not.` }
+    }
+    if (wasStale(lane, publication) && (approves || !/\bstale\b/i.test(shown))) {
+      const excuse = forAll(fromOn(lane, job), (later) => silenced(lane, later))
+      yield { rule: "stale-as-current", text: `The result of ${name(job)} is stale and passes as current.`, excuse }
+    }
+  }
+}
+
+export function* once(lane: Lane): Iterable<Lapse> {
+  for (const [index, { job, commit }] of lane.posted.entries()) {
+    if (lane.posted.slice(0, index).some((other) => other.job === job && !other.commit === !commit)) {
+      yield { rule: "published-twice", text: `${name(job)} published twice.` }
+    }
+  }
+  for (const { key, job } of lane.requests) {
+    const answers = lane.publications.filter(({ claim }) =>
+      claim.fates.some(({ request, fate }) => request === key && fate === "answered"),
+    )
+    if (answers.length > 1) yield { rule: "answered-twice", text: `The request of ${name(job)} has two results.` }
+  }
+  for (const [index, { claim, job, at }] of lane.receipts.entries()) {
+    if (lane.receipts.slice(0, index).some((other) => other.claim.id === claim.id && other.spoiltAt > at)) {
+      yield { rule: "receipt-twice", text: `${name(job)} wrote a receipt that was there already.` }
+    }
+  }
+  for (const { claim, job } of lane.publications) {
+    if (lane.receipts.some((receipt) => receipt.claim.id === claim.id)) continue
+    const excuse = forAll(fromOn(lane, job), (later) => silenced(lane, later))
+    yield { rule: "no-receipt", text: `The result of ${name(job)} has no receipt.`, excuse }
+  }
+}

@@ -1,0 +1,51 @@
+import { Effect } from "effect"
+import { generate } from "./generate.ts"
+import type { History } from "./history.ts"
+import { shrink } from "./shrink.ts"
+import { merged, type Tally } from "./tally.ts"
+import { trial } from "./trial.ts"
+
+export interface Violation {
+  readonly seed: number
+  readonly rule: string
+  readonly text: string
+}
+
+export interface Findings {
+  readonly events: number
+  readonly faults: Tally
+  readonly excuses: Tally
+  readonly seen: Tally
+  readonly violations: ReadonlyArray<Violation>
+}
+
+export const combined = (all: ReadonlyArray<Findings>): Findings => ({
+  events: all.reduce((sum, { events }) => sum + events, 0),
+  faults: merged(all.map(({ faults }) => faults)),
+  excuses: merged(all.map(({ excuses }) => excuses)),
+  seen: merged(all.map(({ seen }) => seen)),
+  violations: all.flatMap(({ violations }) => violations).sort((a, b) => a.seed - b.seed),
+})
+
+/** Tries each seed's history. A seed reports its first violation only. */
+export const sweep = (seeds: ReadonlyArray<number>): Effect.Effect<Findings> =>
+  Effect.forEach(seeds, (seed) =>
+    Effect.map(trial(generate(seed)), ({ events, faults, excuses, seen, violations }) => ({
+      ...{ events, faults, excuses, seen },
+      violations: violations.slice(0, 1).map(({ rule, text }) => ({ seed, rule, text })),
+    })),
+  ).pipe(Effect.map(combined))
+
+export interface Explained extends Violation {
+  readonly history: History
+  readonly timeline: ReadonlyArray<string>
+}
+
+/** Adds the shortest history that breaks the same rule, and its timeline. */
+export const explain = Effect.fnUntraced(function* ({ seed, rule }: Violation): Effect.fn.Return<Explained> {
+  const breach = ({ violations }: Effect.Effect.Success<ReturnType<typeof trial>>) =>
+    violations.find((violation) => violation.rule === rule)
+  const history = yield* shrink(generate(seed), (shorter) => Effect.map(trial(shorter), (one) => !!breach(one)))
+  const last = yield* trial(history)
+  return { seed, rule, text: breach(last)?.text ?? "", history, timeline: last.timeline() }
+})
