@@ -26,8 +26,17 @@ const prune = () => {
   }
 }
 
-const cli = () =>
-  bundle(dist, { input: { cli: "src/cli/bin.ts" } }, { chunkFileNames: "chunks/[name]-[hash].js", minify: true })
+/** CommonJS, because only a script can take a code cache on every Node that we support. */
+const cli = async () => {
+  const names = "[name]-[hash].cjs"
+  const chunks = await bundle(
+    join(dist, "chunks"),
+    { input: "src/cli/main.ts", plugins: [] },
+    { format: "cjs", dynamicImportInCjs: false, entryFileNames: names, chunkFileNames: names, minify: true },
+  )
+  const loader = readFileSync(join(root, "scripts/cli.js"), "utf8")
+  put(join(dist, "cli.js"), loader.replace("MAIN_CHUNK", chunks.at(-1).fileName), 0o755)
+}
 
 /** One file, under a name that never changes: users commit it. */
 const action = async () => {

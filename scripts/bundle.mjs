@@ -40,9 +40,9 @@ export const bundle = async (folder, options, output = {}) => {
     checks: { pluginTimings: false },
     ...options,
     write: false,
-    output: { format: "esm", ...output },
+    output: { format: "esm", strict: true, ...output },
   })
   const chunks = built.output.filter(({ type }) => type === "chunk").toSorted((a, b) => a.isEntry - b.isEntry)
-  for (const { fileName, code } of chunks) put(join(folder, fileName), code, code.startsWith("#!") ? 0o755 : 0o644)
+  for (const { fileName, code } of chunks) put(join(folder, fileName), code)
   return chunks
 }
