@@ -18,7 +18,7 @@ const millis = <A, E, R>(effect: Effect.Effect<A, E, R>) =>
   Effect.map(Effect.timed(effect), ([took, value]) => [Duration.toMillis(took), value] as const)
 const median = (times: ReadonlyArray<number>) => (times.toSorted((a, b) => a - b)[times.length >> 1] ?? 0).toFixed(1)
 
-/** `cat` stands for the agent. The start runs from nothing to its first answer, and a steer is one line there and back. */
+/** An echo stands for the agent. The start runs to its first answer, and a steer is one line there and back. */
 const measure = Effect.fnUntraced(function* (kind: SandboxSettings["kind"]) {
   const folders = { checkout: yield* scratchFolder("bench"), inputs: yield* scratchFolder("bench") }
   const scope = yield* Effect.flatMap(Effect.scope, (outer) => Scope.fork(outer, ExecutionStrategy.sequential))
@@ -34,7 +34,7 @@ const measure = Effect.fnUntraced(function* (kind: SandboxSettings["kind"]) {
       gateway,
       hosts: [],
     })
-    const agent = yield* box.spawn({ argv: ["cat"] })
+    const agent = yield* box.spawn({ argv: ["sh", "-c", 'while read -r line; do echo "$line"; done'] })
     const answer = yield* Stream.toPull(agent.stdout)
     const steer = Effect.zipRight(agent.write("steer\n"), Effect.orDie(answer), { concurrent: true })
     return yield* Effect.as(steer, { steer })

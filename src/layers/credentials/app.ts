@@ -9,7 +9,7 @@ const renewEvery = Duration.minutes(45)
 const usableFor = Duration.minutes(55)
 
 /** All that publishing takes. A token gets those of them that the installation has, and no others. */
-const wanted = ["contents", "issues", "pull_requests"]
+const wanted = ["metadata", "contents", "issues", "pull_requests", "workflows"]
 
 const decodeInstallation = Schema.decodeUnknownPromise(
   Schema.Struct({ id: Schema.Int, permissions: Schema.Record({ key: Schema.String, value: Schema.String }) }),
@@ -52,7 +52,7 @@ export const githubApp = Effect.fnUntraced(function* (
         const { data } = await auth.hook(request, "GET /repos/{owner}/{repo}/installation", { owner, repo })
         const installation = await decodeInstallation(data)
         const permissions = Object.fromEntries(
-          Object.entries(installation.permissions).filter(([name]) => name === "metadata" || wanted.includes(name)),
+          Object.entries(installation.permissions).filter(([name]) => wanted.includes(name)),
         )
         return (
           await auth({ type: "installation", installationId: installation.id, repositoryNames: [repo], permissions })

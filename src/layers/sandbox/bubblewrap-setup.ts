@@ -11,7 +11,9 @@ export const systemFolders = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64
 /** New namespaces of every kind, no capabilities, and the system's programs. */
 export const confinement = (): ReadonlyArray<string> => [
   ..."--unshare-all --unshare-user --die-with-parent --new-session --cap-drop ALL".split(" "),
-  ..."--uid 1000 --gid 1000 --hostname sandbox --proc /proc --dev /dev --tmpfs /tmp".split(" "),
+  ..."--uid 1000 --gid 1000 --hostname sandbox --dev /dev --tmpfs /tmp".split(" "),
+  // When the runner is root, so is the agent to the kernel, which lets root change its settings without a capability.
+  ..."--proc /proc --remount-ro /proc".split(" "),
   ...systemFolders.flatMap((path) =>
     lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink()
       ? ["--symlink", readlinkSync(path), path]

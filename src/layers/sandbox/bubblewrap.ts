@@ -104,7 +104,9 @@ export const bubblewrap: Kind = Effect.fnUntraced(function* (plan) {
       Effect.forkScoped,
     )
     const kill = (name: NodeJS.Signals) =>
-      Effect.sync(() => void (running.has(child.pid) && signal(anatomy(child.pid).relay ?? child.pid, name)))
+      Effect.sync(() => {
+        if (running.has(child.pid)) signal(anatomy(child.pid).relay ?? child.pid, name)
+      })
     return { ...asProcess(child), kill }
   }, Effect.mapError(asSandboxError))
 

@@ -93,9 +93,7 @@ export const toolchainView = (
     )
     // Applications keep their data there, keyrings included.
     .filter((path) => !path.endsWith("/.local/share"))
-  const rustup = ["toolchains", "settings.toml"].flatMap((name) =>
-    variables.RUSTUP_HOME ? [join(variables.RUSTUP_HOME, name)] : [],
-  )
+  const rustup = variables.RUSTUP_HOME ? [variables.RUSTUP_HOME] : []
 
   const wanted = [...new Set([...bins, ...beside, ...rustup, ...programs, process.execPath])].filter(showable)
   const outermost = wanted.filter(

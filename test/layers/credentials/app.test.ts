@@ -15,7 +15,7 @@ const withApp = Effect.fnUntraced(function* (settings) {
     const answers = {
       "/repos/acme/app/installation": () => ({
         id: 7,
-        permissions: { contents: "read", issues: "write", workflows: "write" },
+        permissions: { contents: "read", issues: "write", administration: "write" },
       }),
       "/app/installations/7/access_tokens": () => ({
         token: `dummy-app-token-${++minted}`,

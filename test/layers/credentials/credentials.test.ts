@@ -19,7 +19,7 @@ const open = (env, apis = ["anthropic"], more) => Effect.flatMap(credentials(env
 const complaint = (...args) => Effect.map(Effect.flip(open(...args)), ({ message }) => message)
 
 const start = (access, path, { method = "POST", headers } = {}) => {
-  const authorization = `Bearer ${Object.values(access.env("/home"))[0]}`
+  const authorization = `Bearer ${access.env("/home")[access.description]}`
   return request({ socketPath: access.gateway, method, path, headers: { authorization, ...headers } })
 }
 const call = (...args) =>
@@ -32,11 +32,11 @@ const call = (...args) =>
 
 describe("the gateway", () => {
   it.scopedLive.each([
-    ["ANTHROPIC_API_KEY", "anthropic", "/v1/messages?beta=true", /^sk-ant-api/, { "x-api-key": key }],
-    ["ANTHROPIC_AUTH_TOKEN", "anthropic", "/v1/messages/count_tokens", /./, { authorization: `Bearer ${key}` }],
-    ["CLAUDE_CODE_OAUTH_TOKEN", "anthropic", "/v1/messages", /^sk-ant-oat/, { authorization: `Bearer ${key}` }],
-    ["OPENAI_API_KEY", "openai", "/v1/responses", /^sk-/, { authorization: `Bearer ${key}` }],
-  ])("swaps a placeholder of the same kind for the key: %#", ([name, api, path, kind, header]) =>
+    ["ANTHROPIC_API_KEY", "anthropic", "/v1/messages?beta=true", /^sk-ant-api/, "x-api-key", key],
+    ["ANTHROPIC_AUTH_TOKEN", "anthropic", "/v1/messages/count_tokens", /./, "authorization", `Bearer ${key}`],
+    ["CLAUDE_CODE_OAUTH_TOKEN", "anthropic", "/v1/messages", /^sk-ant-oat/, "authorization", `Bearer ${key}`],
+    ["OPENAI_API_KEY", "openai", "/v1/responses", /^sk-/, "authorization", `Bearer ${key}`],
+  ])("swaps a placeholder of the same kind for the key: %#", ([name, api, path, kind, header, value]) =>
     Effect.gen(function* () {
       const model = yield* serve()
       const bases = { ANTHROPIC_BASE_URL: `${model.url}/team/`, OPENAI_BASE_URL: `${model.url}/team/v1` }
@@ -50,7 +50,7 @@ describe("the gateway", () => {
       })
       expect(answer.body).toBe("reached")
       expect(model.seen).toMatchObject([
-        { url: `/team${path}`, body: "{}", headers: { ...header, ...needed, host: model.host } },
+        { url: `/team${String(path)}`, body: "{}", headers: { [String(header)]: value, ...needed, host: model.host } },
       ])
       expect(JSON.stringify(model.seen)).not.toMatch(/placeholder|other\.invalid/)
     }),
@@ -257,7 +257,7 @@ describe("masking", () => {
       Effect.map(credentials({ GITHUB_TOKEN: secret }), ({ mask }) => {
         const bytes = Buffer.from(before + secret + after)
         const whole = ["base64", "base64url", "hex"].map((encoding) => bytes.toString(encoding))
-        for (const spelled of [...whole, encodeURIComponent(`${bytes}`), JSON.stringify(`${bytes}`)])
+        for (const spelled of [...whole, encodeURIComponent(bytes.toString()), JSON.stringify(bytes.toString())])
           expect(spelled.length - mask(spelled).length).toBeGreaterThanOrEqual(secret.length - 3)
       }),
     { fastCheck: { seed: 5, numRuns: 100 } },

@@ -14,7 +14,9 @@ const lines = Effect.fnUntraced(function* (child) {
   const pull = yield* Stream.toPull(child.stdout.pipe(Stream.decodeText(), Stream.splitLines, Stream.rechunk(1)))
   return pull.pipe(
     Effect.map(([line]) => line),
-    Effect.orElse(() => Effect.flatMap(child.stderr, (stderr) => Effect.dieMessage(`The output ended. ${stderr}`))),
+    Effect.orElse(() =>
+      Effect.flatMap(child.stderr, (stderr) => Effect.dieMessage(`The output ended. ${String(stderr)}`)),
+    ),
   )
 })
 const temporaryFolder = Effect.acquireRelease(
@@ -44,7 +46,7 @@ for (const kind of ["host", "bubblewrap", "container", "openshell"])
     it.scopedLive("answers line by line, and loses nothing that was written just before stdin closed", () =>
       Effect.gen(function* () {
         const { box } = yield* openBox(kind)
-        const child = yield* box.spawn({ argv: ["cat"] })
+        const child = yield* box.spawn({ argv: ["node", "-e", "process.stdin.pipe(process.stdout)"] })
         const next = yield* lines(child)
         yield* child.write("one\n")
         expect(yield* next).toBe("one")

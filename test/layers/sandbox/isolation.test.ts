@@ -108,11 +108,11 @@ for (const kind of ["bubblewrap", "container"])
       }),
     )
 
-    it.scopedLive("has no capabilities, and cannot write the system's folders", () =>
+    it.scopedLive("has no capabilities, and cannot write the system's folders or the kernel's settings", () =>
       Effect.gen(function* () {
         const { box } = yield* openBox(kind, { writable: true })
         const script =
-          'grep -E "CapEff|NoNewPrivs" /proc/self/status; for f in / /etc /bin /usr /sandbox; do [ -w $f ] && touch $f/. && echo $f; done'
+          'grep -E "CapEff|NoNewPrivs" /proc/self/status; for f in / /etc /bin /usr /sandbox /proc/sys/kernel/core_pattern; do [ -e $f ] && node -e "fs.accessSync(\\"$f\\", fs.constants.W_OK)" && echo $f; done'
         expect((yield* sh(box, script)).stdout).toBe("CapEff:\t0000000000000000\nNoNewPrivs:\t1\n")
       }),
     )
