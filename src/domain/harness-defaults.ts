@@ -25,13 +25,15 @@ export const omittedByDefault = [
   "*.generated.*",
 ]
 
+const runtimeOf = (file: HarnessFile) => file.runtime?.toLowerCase() ?? "claude"
+
 /** These describe one CLI, and make no sense for another. */
 const cliUnset = { mode: undefined, version: undefined, binary: undefined }
 
 /** Lays one file over another. Blocks merge key by key, `omit` adds up, and any other list is replaced. */
 export const overlay = (under: HarnessFile, over: HarnessFile): HarnessFile => ({
   ...under,
-  ...(over.runtime !== undefined && over.runtime !== (under.runtime ?? "claude") ? cliUnset : {}),
+  ...(over.runtime !== undefined && runtimeOf(over) !== runtimeOf(under) ? cliUnset : {}),
   ...over,
   steer: { ...under.steer, ...over.steer },
   budget: { ...under.budget, ...over.budget },
@@ -67,7 +69,7 @@ export const withDefaults = (
     ...read,
     slug: file.slug ?? `flightsteer-${stage}`,
     agent: {
-      runtime: file.runtime ?? "claude",
+      runtime: runtimeOf(file),
       mode: file.mode,
       model: file.model,
       effort: file.effort,
@@ -115,7 +117,7 @@ export const chooseAgent = <S extends Stage>(
 ): Either.Either<S, SettingsError> => {
   // A workflow passes a variable that is not set as an empty one.
   const chosen = (key: keyof AgentFlags) => flags[key] || env[`FULLSEND_${key.toUpperCase()}`] || harness.agent[key]
-  const runtime = chosen("runtime") ?? harness.agent.runtime
+  const runtime = chosen("runtime")?.toLowerCase() ?? harness.agent.runtime
   const effort = chosen("effort")
   if (effort !== undefined && !Schema.is(Effort)(effort))
     return Either.left(

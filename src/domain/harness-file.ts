@@ -25,11 +25,11 @@ const matching = (pattern: RegExp, what: string) => expecting(Schema.String.pipe
 const whole = (least: number, most: number, why = "") =>
   expecting(
     Schema.Number.pipe(Schema.int(), Schema.between(least, most)),
-    `a whole number from ${least} to ${most}${why}`,
+    `an unquoted whole number from ${least} to ${most}${why}`,
   )
 
 const Text = matching(/\S/, "text; put a number or true in quotes")
-const Switch = expecting(Schema.Boolean, "true or false")
+const Switch = expecting(Schema.Boolean, "true or false, unquoted")
 const Amount = expecting(Schema.Number.pipe(Schema.finite(), Schema.positive()), "a plain number above 0")
 const downward = /^(?![/~]|.*(?:^|\/)\.\.(?:\/|$))[^\\]+$/
 const OwnFile = matching(downward, "a path inside .flightsteer/, from that folder and with forward slashes")

@@ -66,7 +66,11 @@ export const parseYaml = ({ path, text }: SettingsFile): Either.Either<unknown, 
     const document = parseDocument(text, { merge: true, logLevel: "error", prettyErrors: false, lineCounter })
     // A warning counts: an unquoted `!name` is an unknown tag, and would be read as nothing.
     const [problem] = [...document.errors, ...document.warnings]
-    if (problem) return Either.left(`${problem.message} at line ${lineCounter.linePos(problem.pos[0]).line}.`)
+    if (problem) {
+      const { line } = lineCounter.linePos(problem.pos[0])
+      const source = text.split("\n")[line - 1]?.slice(0, 80).replaceAll("\u00a0", "<no-break space>")
+      return Either.left(`${problem.message} at line ${line}: ${source}`)
+    }
     if (aliasInAnchor(document)) return Either.left("an anchored value may not hold an alias. Write it out.")
     return Either.right(document.toJS({ maxAliasCount: limits.aliases }))
   })

@@ -2,19 +2,9 @@ import { Either, Predicate } from "effect"
 import type { Finding } from "./finding.ts"
 import { type Stage, writes } from "./harness.ts"
 import { parseYaml } from "./settings-file.ts"
-import { concurrencyGroup, renderWorkflow, runName, slackMinutes, targetPolicy, workflowPath } from "./workflow.ts"
-
-/** A value deep in a parsed file, which its owner may have given any shape. */
-const at = (value: unknown, ...keys: ReadonlyArray<string>): unknown =>
-  keys.reduce((inner, key) => (Predicate.isRecord(inner) ? inner[key] : undefined), value)
-
-const list = (value: unknown): ReadonlyArray<unknown> => (value === undefined ? [] : [value].flat())
-const squeezed = (value: unknown) => (typeof value === "string" ? value.replace(/\s+/g, "") : "")
-
-const fault = (broken: boolean, text: string): ReadonlyArray<Finding> =>
-  broken ? [{ subject: "workflow", level: "fault", text }] : []
-const warning = (doubtful: boolean, text: string): ReadonlyArray<Finding> =>
-  doubtful ? [{ subject: "workflow", level: "warning", text }] : []
+import { renderWorkflow, runName, targetPolicy, workflowPath } from "./workflow.ts"
+import { checkRouteJob, checkStageJob } from "./workflow-job-check.ts"
+import { at, fault, list, squeezed, warning } from "./workflow-reading.ts"
 
 /** The workflow as we ship it is the measure of an edited one. */
 const shipped = () => Either.getOrUndefined(parseYaml({ path: workflowPath, text: renderWorkflow() }))
@@ -43,77 +33,6 @@ const events = (workflow: unknown, stages: ReadonlyArray<Stage>) => {
       "It listens to pull_request and pull_request_target, so each pull request is routed twice. Keep one.",
     ),
     ...warning(listens("pull_request_target"), targetPolicy),
-  ]
-}
-
-const levels = ["none", "read", "write"]
-
-const permissions = (workflow: unknown, id: string, needed: unknown) => {
-  const given = at(workflow, "jobs", id, "permissions") ?? at(workflow, "permissions")
-  const level = (scope: string) => (typeof given === "string" ? given.replace("-all", "") : at(given, scope))
-  const missing = Object.entries(Predicate.isRecord(needed) ? needed : {})
-    .filter(([scope, least]) => levels.indexOf(String(level(scope))) < levels.indexOf(String(least)))
-    .map(([scope, least]) => `${scope}: ${String(least)}`)
-  return [
-    ...fault(missing.length > 0, `Job ${id} lacks a permission. Give it ${missing.join(", ")}.`),
-    ...fault(
-      at(needed, "contents") === "read" && level("contents") === "write",
-      `Job ${id} may push, and has no need to. Give it contents: read.`,
-    ),
-  ]
-}
-
-const steps = (job: unknown) => list(at(job, "steps"))
-const checkoutOf = (job: unknown) =>
-  at(
-    steps(job).find((step) => squeezed(at(step, "uses")).startsWith("actions/checkout@")),
-    "with",
-  )
-
-/** What holds for all three jobs. */
-const common = (workflow: unknown, id: string, model: unknown, needs: unknown) => {
-  const job = at(workflow, "jobs", id)
-  const [ref, name] = [at(checkoutOf(model), "ref"), at(model, "name")]
-  return [
-    ...fault(
-      squeezed(at(job, "name")) !== squeezed(name),
-      `A running stage finds job ${id} by its name. Set \`name: ${String(name)}\`.`,
-    ),
-    ...permissions(workflow, id, needs),
-    ...fault(
-      squeezed(at(checkoutOf(job), "ref")) !== squeezed(ref),
-      `Job ${id} could take Flightsteer from a pull request. Set the checkout's \`ref: ${String(ref)}\`.`,
-    ),
-    ...fault(
-      String(at(checkoutOf(job), "persist-credentials")) !== "false",
-      `Job ${id} leaves its token on disk. Set the checkout's \`persist-credentials: false\`.`,
-    ),
-  ]
-}
-
-const stageJob = (workflow: unknown, id: string, model: unknown, stages: ReadonlyArray<Stage>) => {
-  const job = at(workflow, "jobs", id)
-  const group = at(job, "concurrency", "group") ?? at(job, "concurrency")
-  const minutes = Math.max(...stages.map((stage) => stage.timeoutMinutes)) + slackMinutes
-  const needs = Object.assign({}, at(model, "permissions"), stages.some((s) => s.provider) && { "id-token": "write" })
-  return [
-    ...common(workflow, id, model, needs),
-    ...fault(
-      !["matrix.stage", "issue.number", "pull_request.number"].every((part) => squeezed(group).includes(part)),
-      `Job ${id} needs a concurrency group for each stage and item. Set \`group: ${concurrencyGroup}\`.`,
-    ),
-    ...fault(
-      (at(job, "concurrency", "cancel-in-progress") ?? false) !== false,
-      `An update would cancel job ${id} and not steer it. Set \`cancel-in-progress: false\`.`,
-    ),
-    ...fault(
-      at(job, "strategy", "fail-fast") !== false,
-      `In job ${id}, one stage's failure would cancel the others. Set \`fail-fast: false\`.`,
-    ),
-    ...warning(
-      Number(at(job, "timeout-minutes")) < minutes,
-      `GitHub may end job ${id} before its stage does. Set \`timeout-minutes: ${minutes}\` or more.`,
-    ),
   ]
 }
 
@@ -155,15 +74,9 @@ export const checkWorkflow = (text: string, stages: ReadonlyArray<Stage>): Reado
       "A concurrency group on the whole workflow keeps Route from running beside a stage. Remove it.",
     ),
     ...events(workflow, stages),
-    ...job("route", true, (model) => [
-      ...common(workflow, "route", model, at(model, "permissions")),
-      ...fault(
-        at(workflow, "jobs", "route", "concurrency") !== undefined,
-        "A concurrency group on Route lets one event evict another before it is authorized. Remove it.",
-      ),
-    ]),
+    ...job("route", true, (model) => checkRouteJob(workflow, model)),
     ...Object.entries(served).flatMap(([id, own]) =>
-      job(id, own.length > 0, (model) => stageJob(workflow, id, model, own)),
+      job(id, own.length > 0, (model) => checkStageJob(workflow, id, model, own)),
     ),
     ...runners(workflow),
   ]

@@ -22,6 +22,8 @@ export interface HookSettings {
 const blame = <A>(subject: string, outcome: Either.Either<A, string>) =>
   Either.mapLeft(outcome, (problem) => new HookError({ message: `${subject} ${problem}` }))
 
+const resultFile = ({ env }: HookContext) => env.FULLSEND_OUTPUT_FILE ?? "agent-result.json"
+
 const save = (path: string, text: string, flag?: "a") => blame(path, writeText(path, text, flag))
 
 const hostFile = Effect.fnUntraced(function* (entry: Stage["hostFiles"][number], folder: string, host: HostVariables) {
@@ -63,6 +65,7 @@ const make = Effect.fnUntraced(function* ({ harness, env, directory }: HookSetti
     yield* save(schema, JSON.stringify(harness.schema))
     const variables = {
       ...(yield* host.forScripts(harness.env.runner)),
+      FULLSEND_OUTPUT_FILE: resultFile(context),
       ...context.env,
       FULLSEND_RUN_DIR: runDir,
       FULLSEND_OUTPUT_SCHEMA: schema,
@@ -79,7 +82,7 @@ const make = Effect.fnUntraced(function* ({ harness, env, directory }: HookSetti
   /** Puts the result where scripts look for it, and gives that iteration's `output` folder. */
   const lay = Effect.fnUntraced(function* (candidate: Candidate) {
     const output = join(yield* runFolder, `iteration-${candidate.iteration}`, "output")
-    yield* save(join(output, candidate.env.FULLSEND_OUTPUT_FILE ?? "agent-result.json"), candidate.result)
+    yield* save(join(output, resultFile(candidate)), candidate.result)
     return output
   })
 

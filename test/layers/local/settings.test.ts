@@ -53,8 +53,8 @@ describe("settings", () => {
   })
 
   it("drop one CLI's version when a stage chooses another", async () => {
-    const files = { "config.yaml": "version: 2.1.0", "fix.yaml": "runtime: codex" }
-    expect((await stage("fix", files)).agent.version).toBeUndefined()
+    const files = { "config.yaml": "version: 2.1.0", "fix.yaml": "runtime: Codex" }
+    expect((await stage("fix", files)).agent).toEqual({ runtime: "codex" })
     expect((await stage("review", files)).agent.version).toBe("2.1.0")
   })
 
@@ -114,9 +114,12 @@ describe("a wrong file is refused in one line that names it", () => {
     ["__proto__: {model: x}", "__proto__ is not a known key"],
     ["skills: [a]", "skills is a fullsend key that Flightsteer does not support."],
     ["validation_loop: {feedback_mode: append}", "validation_loop.feedback_mode is a fullsend key"],
-    ["steer: {poll_interval_seconds: -1}", "steer.poll_interval_seconds must be a whole number from 0 to 600."],
+    [
+      "steer: {poll_interval_seconds: -1}",
+      "steer.poll_interval_seconds must be an unquoted whole number from 0 to 600.",
+    ],
     ["steer: {poll_interval_seconds: 601}", "from 0 to 600"],
-    ["steer: {enabled: no}", "steer.enabled must be true or false."],
+    ["steer: {enabled: no}", "steer.enabled must be true or false"],
     ["steer: false", "steer must be a block of keys."],
     ["timeout_minutes: 111", "from 1 to 110, to fit in the job's 180 minutes"],
     ["budget: {run_usd: $5}", "budget.run_usd must be a plain number above 0."],
@@ -141,6 +144,7 @@ describe("a wrong file is refused in one line that names it", () => {
     ["model: a\nmodel: b", "must be unique at line 2"],
     ["model: a\n---\nmodel: b", "multiple documents"],
     ["omit:\n  - !go.sum", "Unresolved tag"],
+    ["model:\u00a0a\neffort: low", "at line 1: model:<no-break space>a"],
     ["- a", "must hold keys and values"],
     [Buffer.from("\uFEFFmodel: x", "utf16le"), "is not UTF-8"],
     [["a0: &a0 x", ...laughs].join("\n"), "may not hold an alias"],

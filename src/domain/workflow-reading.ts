@@ -1,0 +1,14 @@
+import { Predicate } from "effect"
+import type { Finding } from "./finding.ts"
+
+/** A value deep in a parsed file, which its owner may have given any shape. */
+export const at = (value: unknown, ...keys: ReadonlyArray<string>): unknown =>
+  keys.reduce((inner, key) => (Predicate.isRecord(inner) ? inner[key] : undefined), value)
+
+export const list = (value: unknown): ReadonlyArray<unknown> => (value === undefined ? [] : [value].flat())
+export const squeezed = (value: unknown) => (typeof value === "string" ? value.replace(/\s+/g, "") : "")
+
+export const fault = (broken: boolean, text: string): ReadonlyArray<Finding> =>
+  broken ? [{ subject: "workflow", level: "fault", text }] : []
+export const warning = (doubtful: boolean, text: string): ReadonlyArray<Finding> =>
+  doubtful ? [{ subject: "workflow", level: "warning", text }] : []
