@@ -40,9 +40,7 @@ export const loadStage = Effect.fn("loadStage")(function* (choices: StageChoices
   const named = yield* stageNamed(settings, choices.stage)
   const stage = { ...named, sandbox: { ...named.sandbox, kind: choices.sandbox ?? named.sandbox.kind } }
   const { withCheck, withLazyCheck } = yield* Effect.promise(() => import("../domain/result-check.ts"))
-  const chosen = Either.flatMap(chooseAgent(stage, choices, env), (it) =>
-    it.ownSchema ? withCheck(it, it.ownSchema) : Either.right(withLazyCheck(it)),
-  )
+  const chosen = Either.flatMap(chooseAgent(stage, choices, env), withCheck)
   const loaded: LoadedStage = {
     harness: Either.getOrElse(chosen, () => withLazyCheck(stage)),
     stages: settings.stages.map(({ stage }) => stage),

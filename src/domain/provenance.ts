@@ -1,4 +1,5 @@
 import { Array as Arr, Data } from "effect"
+import type { Job } from "./job.ts"
 import { type Run, type RunJob, routeJobName, stageJobName } from "./run.ts"
 
 /** One attempt of a run whose Route chose our stage, and what became of its job. */
@@ -82,6 +83,18 @@ const followUpOf = (run: Run, job: RunJob): FollowUp => ({
   comment: commentOf(run),
   startedAt: job.startedAt,
   evictedAt: job.conclusion === "cancelled" && job.startedAt === undefined ? job.completedAt : undefined,
+})
+
+/** A job needs no verdict on itself. Its event says enough, even where its run cannot be read. */
+export const ownFollowUp = (job: Job, run: Run | undefined, time: number): FollowUp => ({
+  runId: job.runId,
+  attempt: job.attempt,
+  event: run?.event ?? "unknown",
+  actor: job.comment?.author ?? run?.actor ?? "ghost",
+  at: run?.attemptedAt ?? time,
+  comment: job.comment?.id,
+  startedAt: undefined,
+  evictedAt: undefined,
 })
 
 /** Decides from GitHub's records alone whether Route chose our stage in a run. How the run ended does not matter. */

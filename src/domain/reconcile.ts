@@ -69,7 +69,7 @@ export const doubtsOn = (shown: Shown, now: Now): ReadonlyArray<Doubt> => {
   })
   // A stage that no event starts has no run to wait for.
   const automatic = now.harness.events.length + now.harness.labels.length > 0
-  if (!automatic || permits(shown, now).length > 0) return commands
+  if (!automatic || shown.state === undefined || permits(shown, now).length > 0) return commands
   const state = stateOf(now.item)
   return [
     ...commands,

@@ -21,13 +21,20 @@ export const digest = (...parts: ReadonlyArray<string>): string =>
 
 export const labelsDigest = (labels: ReadonlyArray<string>): string => digest(...labels.toSorted())
 
-export const stateOf = (item: Item): State => ({
-  head: item.pull?.head,
-  base: item.pull?.base,
-  title: digest(item.title),
-  body: digest(item.body),
-  labels: labelsDigest(item.labels),
-})
+/** A watcher asks again for as long as the item stays as it is. */
+const states = new WeakMap<Item, State>()
+
+export const stateOf = (item: Item): State => {
+  const state = states.get(item) ?? {
+    head: item.pull?.head,
+    base: item.pull?.base,
+    title: digest(item.title),
+    body: digest(item.body),
+    labels: labelsDigest(item.labels),
+  }
+  states.set(item, state)
+  return state
+}
 
 export const changes = (shown: State | undefined, item: Item): ReadonlyArray<Aspect> => {
   const now = stateOf(item)

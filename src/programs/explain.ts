@@ -1,4 +1,5 @@
 import { Clock, Duration, Effect } from "effect"
+import { tally } from "../domain/docket.ts"
 import type { Stage } from "../domain/harness.ts"
 import type { Item } from "../domain/item.ts"
 import { jobTokenLogins, readLedger } from "../domain/ledger.ts"
@@ -8,7 +9,6 @@ import { claimsOn, lookBack, type Now } from "../domain/request.ts"
 import type { Run, RunJob } from "../domain/run.ts"
 import { describeUpdate } from "../domain/status.ts"
 import { Forge } from "../services/forge.ts"
-import { findings } from "./verdicts.ts"
 
 /** Each run costs a request. */
 const mostRuns = 50
@@ -42,7 +42,7 @@ const explainStage = ({ item, runs, stages, since }: Evidence, harness: Stage) =
     run,
     verdict: judge({ item: item.number, stage: harness.stage, reference: runs[0]?.run ?? run }, run, jobs),
   }))
-  const { accepted, refused } = findings(judged)
+  const { accepted, refused } = tally(judged)
   const now: Now = {
     harness,
     stages,

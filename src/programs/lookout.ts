@@ -1,15 +1,15 @@
 import { Clock, Context, Duration, Effect, Ref } from "effect"
+import { explains, tally } from "../domain/docket.ts"
 import type { Harness } from "../domain/harness.ts"
 import type { Item } from "../domain/item.ts"
 import type { Job } from "../domain/job.ts"
 import type { Logins, Shown } from "../domain/ledger.ts"
-import { bindsByTitle, type FollowUp, named, type Subject, Verdict } from "../domain/provenance.ts"
-import { type Audience, type Decision, Doubt, doubtsOn, reconcile } from "../domain/reconcile.ts"
+import { bindsByTitle, ownFollowUp, type Subject } from "../domain/provenance.ts"
+import { type Audience, type Decision, type Doubt, doubtsOn, reconcile } from "../domain/reconcile.ts"
 import { lookBack, type Now } from "../domain/request.ts"
-import { stageJobName } from "../domain/run.ts"
-import { explains, worthJudging } from "../domain/survey.ts"
-import { Forge, ForgeError } from "../services/forge.ts"
-import { type Docket, enter, findings, isDecided, seekVerdict } from "./verdicts.ts"
+import { ageOf, notice, noVigil, pauseAfterListing, type Standing } from "../domain/vigil.ts"
+import { Forge, type ForgeError } from "../services/forge.ts"
+import { judgeRuns, type Knowledge, listRuns } from "./survey.ts"
 
 /** The job that we are, and its stage. */
 export interface Assignment {
@@ -40,9 +40,9 @@ export interface View {
 export interface Look {
   readonly now: Now
   readonly decision: Decision
-  /** The doubts of concern that are still worth waiting for, and whether a run that may explain each is under way. */
-  readonly doubts: ReadonlyArray<{ readonly doubt: Doubt; readonly coming: boolean }>
-  /** No listing has shown our own run yet, so none can be believed. */
+  /** The doubts of concern that are still worth waiting for. */
+  readonly doubts: ReadonlyArray<Standing>
+  /** No listing so far can be believed. */
   readonly lagging: boolean
 }
 
@@ -58,159 +58,84 @@ export interface Lookout {
   readonly look: (view: View) => Effect.Effect<Look>
 }
 
-interface Knowledge {
-  readonly item: Item
-  readonly own: FollowUp
-  readonly docket: Docket
-  readonly lagging: boolean
-  readonly identified: boolean
-}
+/** While no listing has shown our own run, they are this far apart at most. */
+const laggingPause = 5000
 
-const orBlind = <A>(what: string, effect: Effect.Effect<A, ForgeError>) =>
+const orBlind = <A>(why: string, effect: Effect.Effect<A, ForgeError>) =>
   Effect.catchAll(effect, ({ message }) =>
-    Effect.as(Effect.logWarning(`Working unsteered, because ${what}: ${message}`), undefined),
+    Effect.as(Effect.logWarning(`Working unsteered, because ${why}: ${message}`), undefined),
   )
-
-const keyOfDoubt = Doubt.$match({
-  Command: ({ comment }) => `${comment.id}`,
-  Change: ({ aspect, value }) => `${aspect}:${value}`,
-})
 
 export const makeLookout = Effect.fn("makeLookout")(function* ({ harness, job, stages }: Assignment) {
   const forge = yield* Forge
   const pace = yield* Pace
-  const logins = yield* orBlind(
-    "our login is unknown",
-    Effect.all({ job: forge.login("job"), publisher: forge.login("publisher") }),
-  )
+  const both = Effect.all({ job: forge.login("job"), publisher: forge.login("publisher") })
+  const logins = yield* orBlind("our login is unknown", both)
   const reference = yield* orBlind("our run cannot be read", forge.run(job.runId))
   const subject: Subject | undefined = logins && reference && { item: job.item, stage: harness.stage, reference }
   if (subject !== undefined && !bindsByTitle(subject)) {
     yield* Effect.logWarning("The workflow has no run-name of ours, so no command can reach this run.")
   }
 
-  const at = reference?.attemptedAt ?? (yield* Clock.currentTimeMillis)
-  const since = at - Duration.toMillis(lookBack)
+  const own = ownFollowUp(job, reference, yield* Clock.currentTimeMillis)
   const knowledge = yield* Ref.make<Knowledge>({
     item: yield* forge.item(job.item),
-    own: {
-      runId: job.runId,
-      attempt: job.attempt,
-      event: reference?.event ?? "unknown",
-      actor: job.comment?.author ?? reference?.actor ?? "ghost",
-      at,
-      comment: job.comment?.id,
-      startedAt: undefined,
-      evictedAt: undefined,
-    },
+    own,
+    since: own.at - Duration.toMillis(lookBack),
     docket: new Map(),
     lagging: subject !== undefined,
     identified: false,
   })
-  const vigil = yield* Ref.make({ noticed: new Map<string, number>(), listAt: 0 })
+  const vigil = yield* Ref.make(noVigil)
+  const warnOnce = yield* Effect.cachedFunction((why: string) => Effect.logWarning(`Follow-ups cannot be seen: ${why}`))
 
-  const nowOf = ({ item, own, docket }: Knowledge): Now => {
-    const found = findings([...docket.values()])
-    const others = found.accepted.filter(({ runId, attempt }) => runId !== own.runId || attempt !== own.attempt)
-    return { harness, stages, item, since, own, accepted: [own, ...others], refused: found.refused }
+  /** A step that fails, or is interrupted, teaches nothing. */
+  const learn = (step: (known: Knowledge) => Effect.Effect<Knowledge, ForgeError, Forge>) =>
+    Effect.flatMap(Ref.get(knowledge), step).pipe(
+      Effect.provideService(Forge, forge),
+      Effect.matchEffect({
+        onSuccess: (known) => Ref.set(knowledge, known),
+        onFailure: ({ message }) => warnOnce(message),
+      }),
+    )
+
+  const nowOf = ({ item, own, since, docket }: Knowledge): Now => {
+    const { accepted, refused } = tally([...docket.values()])
+    const others = accepted.filter(({ runId, attempt }) => runId !== own.runId || attempt !== own.attempt)
+    return { harness, stages, item, since, own, accepted: [own, ...others], refused }
   }
 
-  /** A follow-up is known by its job's name, so ours must have that name too. */
-  const identify = Effect.fnUntraced(function* (known: Knowledge) {
-    if (known.identified) return known
-    const name = stageJobName(harness.stage)
-    const ours = named(yield* forge.jobs(job.runId), name).find(({ attempt }) => attempt === job.attempt)
-    if (ours === undefined) {
-      return yield* new ForgeError({ reason: "not-found", message: `our own run lists no job named "${name}"` })
-    }
-    return { ...known, identified: true, own: { ...known.own, startedAt: ours.startedAt } }
-  })
-
-  const list = Effect.fnUntraced(function* (subject: Subject, doubts: ReadonlyArray<Doubt>) {
-    const { item, lagging } = yield* Ref.get(knowledge)
-    const commands = doubts.filter(Doubt.$is("Command")).map(({ comment }) => comment.createdAt)
-    const must = Math.min(lagging ? at : Infinity, ...commands)
-    const listing = yield* forge.runs(subject.reference.workflowId, {
-      must,
-      should: lagging ? Math.max(since, item.createdAt) : must,
-    })
-    const current =
-      listing.some((run) => run.id === job.runId || run.createdAt >= at) || (job.attempt > 1 && listing.length > 0)
-    yield* Ref.update(knowledge, (known) => ({
-      ...known,
-      docket: enter(known.docket, subject, listing),
-      lagging: lagging && !current,
-    }))
-  })
-
-  /** What it learns is kept only together with a read of the item that came after it. */
-  const judgeRuns = Effect.fnUntraced(
-    function* (subject: Subject, shown: Shown, doubts: ReadonlyArray<Doubt>) {
-      let known = yield* Ref.get(knowledge)
-      const asked = new Set<number>()
-      let accepted = false
-      while (true) {
-        const worthwhile = worthJudging(shown, nowOf(known), doubts)
-        const next = [...known.docket.values()].find(
-          (entry) => !isDecided(entry) && !asked.has(entry.run.id) && worthwhile(entry.run),
-        )
-        if (next === undefined) break
-        asked.add(next.run.id)
-        known = yield* identify(known)
-        const judged = yield* seekVerdict(subject, next.run)
-        if (Verdict.$is("Rejected")(judged.verdict))
-          yield* Effect.logInfo(`Run ${next.run.id} is rejected: ${judged.verdict.reason}.`)
-        accepted ||= Verdict.$is("Accepted")(judged.verdict)
-        known = { ...known, docket: new Map(known.docket).set(next.run.id, judged) }
-      }
-      yield* Ref.set(knowledge, accepted ? { ...known, item: yield* forge.item(job.item) } : known)
-    },
-    Effect.provideService(Forge, forge),
-  )
-
-  /** The doubts of concern, each with the time since it was first noticed. A new one makes a listing due. */
   const weigh = Effect.fnUntraced(function* ({ shown, concern }: View) {
     const time = yield* Clock.currentTimeMillis
     const known = yield* Ref.get(knowledge)
     const now = nowOf(known)
-    const all = subject === undefined ? [] : doubtsOn(shown, now).filter(concern)
-    const { noticed } = yield* Ref.updateAndGet(vigil, (last) => ({
-      noticed: new Map(all.map(keyOfDoubt).map((key) => [key, last.noticed.get(key) ?? time])),
-      listAt: all.some((doubt) => !last.noticed.has(keyOfDoubt(doubt))) ? time : last.listAt,
-    }))
-    const coming = findings([...known.docket.values()]).coming
-    const doubts = all.map((doubt) => ({
-      doubt,
-      age: time - (noticed.get(keyOfDoubt(doubt)) ?? time),
-      coming: coming.some((run) => explains(run, doubt)),
-    }))
-    const young = doubts.filter(({ age }) => age < Duration.toMillis(pace.patience))
-    return { time, now, lagging: known.lagging, all, doubts, young }
+    const doubts = subject === undefined ? [] : doubtsOn(shown, now).filter(concern)
+    const kept = yield* Ref.updateAndGet(vigil, (last) => notice(last, doubts, time))
+    const isComing = (doubt: Doubt) => tally([...known.docket.values()]).coming.some((run) => explains(run, doubt))
+    const standing = doubts.map((doubt) => ({ doubt, age: ageOf(kept, doubt, time), coming: isComing(doubt) }))
+    const young = standing.filter(({ age }) => age < Duration.toMillis(pace.patience))
+    return { time, now, lagging: known.lagging, due: time >= kept.listAt, doubts, standing, young }
   })
 
-  const warnOnce = yield* Effect.cachedFunction((message: string) =>
-    Effect.logWarning(`Follow-ups cannot be seen: ${message}`),
-  )
-
-  const survey = Effect.fnUntraced(function* (subject: Subject, view: View) {
-    const { time, lagging, all, young } = yield* weigh(view)
-    if (all.length === 0 && !lagging) return
-    const due = time >= (yield* Ref.get(vigil)).listAt
+  const survey = Effect.fnUntraced(function* (
+    subject: Subject,
+    view: View,
+    before: Effect.Effect.Success<ReturnType<typeof weigh>>,
+  ) {
+    const { time, due, doubts, young } = before
     if (due)
-      yield* Effect.catchAll(
-        list(
+      yield* learn((known) =>
+        listRuns(
           subject,
+          known,
           young.map(({ doubt }) => doubt),
         ),
-        ({ message }) => warnOnce(message),
       )
-    yield* Effect.catchAll(judgeRuns(subject, view.shown, all), ({ message }) => warnOnce(message))
-    if (!due) return
-    // Listings count against the rate limit, so they thin out as a doubt ages, and while its run is being polled.
-    const { doubts } = yield* weigh(view)
-    const pauses = doubts.map(({ age, coming }) => Math.max(age / 2, coming ? 30_000 : 2000))
-    const pause = Math.min(lagging ? 5000 : Duration.toMillis(pace.safety), ...pauses)
-    yield* Ref.update(vigil, (last) => ({ ...last, listAt: time + pause }))
+    yield* learn((known) => judgeRuns(subject, known, { shown: view.shown, doubts, nowOf }))
+    const after = yield* weigh(view)
+    const pause = pauseAfterListing(after.standing, after.lagging ? laggingPause : Duration.toMillis(pace.safety))
+    if (due) yield* Ref.update(vigil, (last) => ({ ...last, listAt: time + pause }))
+    return after
   })
 
   const lookout: Lookout = {
@@ -219,8 +144,9 @@ export const makeLookout = Effect.fn("makeLookout")(function* ({ harness, job, s
     item: Effect.map(Ref.get(knowledge), ({ item }) => item),
     read: Effect.tap(forge.item(job.item), (item) => Ref.update(knowledge, (known) => ({ ...known, item }))),
     look: Effect.fnUntraced(function* (view) {
-      if (subject !== undefined) yield* survey(subject, view)
-      const { now, young, lagging } = yield* weigh(view)
+      const before = yield* weigh(view)
+      const curious = subject !== undefined && (before.doubts.length > 0 || before.lagging)
+      const { now, young, lagging } = curious ? yield* survey(subject, view, before) : before
       return { now, decision: reconcile(view.shown, now, view.audience), doubts: young, lagging }
     }),
   }

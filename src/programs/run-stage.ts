@@ -18,19 +18,19 @@ const lastGasp = "3 seconds"
  * A job need not wait for a run whose own job is still to come. It waits for a stop, for a command whose job may have
  * been evicted and, before it skips, for any sign that the listing misses a run.
  */
-const mayProceed = ({ now, decision, doubts, lagging }: Look, hasResult: boolean): boolean => {
+const mayProceed = ({ now, decision, doubts, lagging }: Look): boolean => {
   const skipping = !Decision.$is("Update")(decision)
   const holdsUp = ({ doubt, coming }: Look["doubts"][number]) =>
     Doubt.$is("Command")(doubt)
       ? doubt.stop || !coming
-      : skipping && hasResult && !coming && doubt.aspect === "head" && now.item.pull?.fork === false
+      : skipping && !coming && doubt.aspect === "head" && now.item.pull?.fork === false
   return !(skipping && lagging) && !doubts.some(holdsUp)
 }
 
 const decide = Effect.fnUntraced(function* ({ ledger, watcher }: Shift) {
   const { shown } = yield* ledger
   const view = { shown, audience: "new", concern: () => true } as const
-  return yield* watcher.until(view, (look) => mayProceed(look, shown.state !== undefined))
+  return yield* watcher.until(view, mayProceed)
 })
 
 /** Records what ends without a result. A job with nothing to record leaves no comment. */

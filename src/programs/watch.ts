@@ -1,5 +1,5 @@
 import { Clock, Duration, Effect, Ref, Schedule } from "effect"
-import { Decision } from "../domain/reconcile.ts"
+import { causesOf, Decision, Doubt } from "../domain/reconcile.ts"
 import { Forge } from "../services/forge.ts"
 import { type Look, type Lookout, Pace, type View } from "./lookout.ts"
 
@@ -11,6 +11,16 @@ export interface Watcher {
   ) => Effect.Effect<never, E, R>
   /** Looks until `settled` holds or patience ends, and gives the last look. */
   readonly until: (view: View, settled: (look: Look) => boolean) => Effect.Effect<Look>
+}
+
+/** Events this close to each other make one steer. */
+const together = Duration.seconds(2)
+
+/** An update is not whole while a command that came with it still waits for its verdict. */
+const isWhole = ({ decision, doubts }: Look): boolean => {
+  if (!Decision.$is("Update")(decision)) return true
+  const last = (causesOf(decision).at(-1)?.at ?? 0) + Duration.toMillis(together)
+  return !doubts.some(({ doubt, coming }) => coming && Doubt.$is("Command")(doubt) && doubt.comment.createdAt <= last)
 }
 
 /**
@@ -41,26 +51,27 @@ export const makeWatcher = Effect.fn("makeWatcher")(function* (lookout: Lookout,
 
   const quick = Duration.min(pace.quick, interval)
   const asAsked = Schedule.addDelay(Schedule.identity<Duration.Duration>(), (delay) => delay)
+  const lookUntil = (view: View, settled: (look: Look) => boolean, patience: Duration.Duration) =>
+    Effect.repeat(
+      Effect.andThen(refresh, lookout.look(view)),
+      Schedule.identity<Look>().pipe(
+        Schedule.untilInput(settled),
+        Schedule.addDelay(() => quick),
+        Schedule.upTo(patience),
+      ),
+    )
 
   const watcher: Watcher = {
     watch: (view, react) =>
       Effect.gen(function* () {
         if (!(yield* forge.hasSpare)) return interval
-        yield* refresh
-        const look = yield* lookout.look(yield* view)
+        const current = yield* view
+        const first = yield* Effect.andThen(refresh, lookout.look(current))
+        const look = isWhole(first) ? first : yield* lookUntil(current, isWhole, together)
         yield* react(look)
         return look.doubts.length > 0 || Decision.$is("Update")(look.decision) ? quick : interval
       }).pipe(Effect.repeat(asAsked), Effect.andThen(Effect.never)),
-    until: (view, settled) =>
-      Effect.andThen(refresh, lookout.look(view)).pipe(
-        Effect.repeat(
-          Schedule.identity<Look>().pipe(
-            Schedule.untilInput(settled),
-            Schedule.addDelay(() => quick),
-            Schedule.upTo(pace.patience),
-          ),
-        ),
-      ),
+    until: (view, settled) => lookUntil(view, settled, pace.patience),
   }
   return watcher
 })

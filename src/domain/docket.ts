@@ -1,0 +1,63 @@
+import type { Shown } from "./ledger.ts"
+import { commentOf, isBound, type Subject, Verdict } from "./provenance.ts"
+import { Doubt } from "./reconcile.ts"
+import { keyOf, type Now } from "./request.ts"
+import type { Run } from "./run.ts"
+import { changes } from "./state.ts"
+
+/** A run of the item, and the verdict on it if one was sought. */
+export interface Judged {
+  readonly run: Run
+  readonly verdict: Verdict | undefined
+}
+
+/** The item's runs, by id. */
+export type Docket = ReadonlyMap<number, Judged>
+
+export const isDecided = ({ verdict }: Judged): boolean => verdict !== undefined && !Verdict.$is("Pending")(verdict)
+
+/** Adds a listing. An early title that names another item is never remembered, and a new attempt is judged anew. */
+export const enter = (docket: Docket, subject: Subject, listing: ReadonlyArray<Run>): Docket => {
+  const next = new Map(docket)
+  for (const run of listing.filter((listed) => isBound(subject, listed))) {
+    const known = next.get(run.id)
+    if (known === undefined || known.run.attempt < run.attempt) next.set(run.id, { run, verdict: undefined })
+    else if (!isDecided(known)) next.set(run.id, { ...known, run })
+  }
+  return next
+}
+
+export const tally = (all: ReadonlyArray<Judged>) => ({
+  accepted: all.flatMap(({ verdict }) => (Verdict.$is("Accepted")(verdict) ? verdict.followUps : [])),
+  refused: new Set(all.flatMap(({ run, verdict }) => (Verdict.$is("Rejected")(verdict) ? (commentOf(run) ?? []) : []))),
+  /** Runs without a verdict whose job, if they get one, is still to come. */
+  coming: all
+    .filter(({ run, verdict }) => Verdict.$is("Pending")(verdict) && run.conclusion !== "cancelled")
+    .map(({ run }) => run),
+})
+
+/** Whether a run could be the one that a doubt waits for. */
+export const explains = (run: Run, doubt: Doubt): boolean =>
+  Doubt.$is("Command")(doubt) ? commentOf(run) === doubt.comment.id : run.event !== "issue_comment"
+
+/** Which of an item's runs are worth the request that a verdict costs. */
+export const worthJudging = (shown: Shown, now: Now, doubts: ReadonlyArray<Doubt>): ((run: Run) => boolean) => {
+  const intact = new Set(now.item.comments.filter(({ edit }) => edit === undefined).map(({ id }) => id))
+  const differs = changes(shown.state, now.item).length > 0
+  // Whether an evicted request has had its last chance depends on every job that may have died since.
+  const inheriting = now.accepted.some((followUp) => {
+    const key = keyOf(followUp)
+    return followUp.evictedAt !== undefined && key !== undefined && !shown.requests.has(key)
+  })
+  return (run) => {
+    const comment = commentOf(run)
+    if (comment !== undefined && doubts.some((doubt) => explains(run, doubt))) return true
+    // In these runs our job was not chosen, or left nothing undone.
+    if (run.conclusion === "success" || run.conclusion === "skipped" || run.attemptedAt < now.since) return false
+    if (run.attempt > 1 && !shown.requests.has(`${run.id}.${run.attempt}`)) return true
+    if (run.id === now.own?.runId) return false
+    if (inheriting) return true
+    if (comment === undefined) return differs && !shown.runs.has(run.id)
+    return !intact.has(comment) && !shown.requests.has(`${comment}`) && !shown.refused.has(comment)
+  }
+}
