@@ -1,0 +1,91 @@
+import { cpSync, readFileSync, writeFileSync } from "node:fs"
+import { join } from "node:path"
+import { it } from "@effect/vitest"
+import { Deferred, Effect, Record } from "effect"
+import { describe, expect } from "vitest"
+import { renderWorkflow } from "../../src/domain/workflow.ts"
+import { serve } from "../../src/testing/github/server.ts"
+import { fixture } from "../testing/github/fixture.ts"
+import { emptyFolder, flightsteer, start } from "./process.ts"
+
+/** Runs a copy of the action, far from this package and its node_modules. */
+const act = (env, payload = {}) =>
+  Effect.promise(async () => {
+    const cwd = emptyFolder()
+    cpSync("dist/action", join(cwd, "action"), { recursive: true })
+    const files = { GITHUB_EVENT_PATH: join(cwd, "event.json"), GITHUB_OUTPUT: join(cwd, "output") }
+    writeFileSync(files.GITHUB_EVENT_PATH, JSON.stringify(payload))
+    writeFileSync(files.GITHUB_OUTPUT, "")
+    const done = await start(join(cwd, "action/index.mjs"), [], { cwd, env: { ...env, ...files, RUNNER_TEMP: cwd } })
+      .done
+    return { ...done, outputs: readFileSync(files.GITHUB_OUTPUT, "utf8") }
+  })
+
+const step = ({ env, inputs, payload }) =>
+  act({ ...env, ...Record.mapKeys(inputs, (name) => `INPUT_${name.toUpperCase()}`) }, payload)
+
+/** The two jobs of a new pull request, held open by the simulated GitHub. */
+const jobs = Effect.gen(function* () {
+  const { github, writer } = yield* fixture()
+  yield* serve(github)
+  const [route, run, routed] = yield* Effect.all([Deferred.make(), Deferred.make(), Deferred.make()])
+  const runner = (job) =>
+    job.inputs.command === "route"
+      ? Effect.zipRight(Deferred.succeed(route, job), routed)
+      : Effect.zipRight(Deferred.succeed(run, job), Effect.never)
+  yield* github.install({ workflow: renderWorkflow(), runner })
+  const pull = writer.openPull()
+  const stage = Effect.zipRight(Deferred.succeed(routed, { reading: '["review"]', writing: "[]" }), run)
+  return { writer, pull, route, stage }
+})
+
+describe("the action", () => {
+  it.scopedLive("routes, and gives the stages as outputs", () =>
+    Effect.gen(function* () {
+      const { route } = yield* jobs
+      expect(yield* step(yield* route)).toMatchObject({ code: 0, outputs: 'reading=["review"]\nwriting=[]\n' })
+    }),
+  )
+
+  it.scopedLive("names no artifact and leaves no comment when it skips", () =>
+    Effect.gen(function* () {
+      const { writer, pull, stage } = yield* jobs
+      const job = yield* stage
+      writer.close(pull)
+      expect(yield* step(job)).toMatchObject({ code: 0, outputs: "" })
+      expect(pull.comments).toEqual([])
+    }),
+  )
+
+  it.live.each([
+    [{ INPUT_COMMAND: "fly" }, "must be route or run"],
+    [{ INPUT_COMMAND: "run" }, "needs the input `stage`"],
+    [{ INPUT_COMMAND: "run", INPUT_STAGE: "a%0A" }, "a%250A: no such stage"],
+  ])("fails with one annotation (%#)", ([env, words]) =>
+    Effect.gen(function* () {
+      const { code, stdout } = yield* act(env)
+      expect(code).not.toBe(0)
+      expect(stdout).toMatch(/^::error title=Flightsteer::.*\n$/)
+      expect(stdout).toContain(words)
+    }),
+  )
+})
+
+describe("steer --wait", () => {
+  it.scopedLive("prints the fate that a job's receipt gives, and exits with 3 unless it is answered", () =>
+    Effect.gen(function* () {
+      const { github } = yield* fixture()
+      yield* serve(github)
+      // With no model key, the stage fails and says so in a receipt.
+      const runner = (job) =>
+        job.inputs.command === "route"
+          ? Effect.succeed({ reading: '["review"]', writing: "[]" })
+          : Effect.as(step(job), {})
+      yield* github.install({ workflow: renderWorkflow(), runner })
+      const env = { GITHUB_API_URL: github.apiUrl(), GH_TOKEN: github.userToken("writer") }
+      const args = ["steer", "acme/widgets#1", "look", "--wait", "--json"]
+      const { code, stdout } = yield* Effect.promise(() => flightsteer(args, { env }))
+      expect([code, JSON.parse(stdout).fate]).toEqual([3, "failed"])
+    }),
+  )
+})
