@@ -31,6 +31,8 @@ const chooseSandbox = ({ sandbox, env, print }: DemoOptions) => {
   })
 }
 
+const failed = (why: string) => new StoryError({ message: `The demo failed. ${why}` })
+
 const titled = (title: string, text: string) => `\n${title}\n\n${text.trim().replace(/^(?=.)/gm, "    ")}`
 
 const visible = (body: string) => body.replace(/<!--.*?-->\n*/g, "")
@@ -48,26 +50,28 @@ const published = ({ reviews, threads, comments }: PullItem) => [
 export const demo = Effect.fn("demo")(function* (options: DemoOptions) {
   const { runtime, env, print } = options
   const sandbox = yield* chooseSandbox(options)
-  const machine = yield* equip(runtime, env)
+  const equipment = yield* equip(runtime, env)
   const cli = `${runtime.name} ${runtime.release.version}`
   print(`Real: the workflow and the action that \`init\` writes, git, ${cli}, and the ${sandbox} sandbox.`)
   print("Stand-ins: GitHub and the people on it are simulated, and the model follows a script.\n")
 
   const config = { runtime: runtime.name, sandbox }
-  const world = yield* makeLiveWorld(
-    { users, files: project, config, node: machine.node, machine: () => machine.env },
-    env.PATH,
-  )
-  world.model.listeners.add((happening) => print(timelineLine(happening, world.startedAt)))
+  const world = yield* makeLiveWorld({ users, files: project, config, equipment })
+  world.model.listeners.add((happening) => {
+    // The status comment's edits only repeat the job's log.
+    if (happening.event?.action !== "edited") print(timelineLine(happening, world.startedAt))
+  })
   const pull = yield* playStory(world).pipe(
+    Effect.raceFirst(
+      Effect.flatMap(world.failure, ({ name, why }) => Effect.fail({ message: `${name} said: ${why}` })),
+    ),
     Effect.timeoutFail({ duration: "3 minutes", onTimeout: () => ({ message: "It took more than three minutes." }) }),
-    Effect.mapError(({ message }) => new StoryError({ message: `The demo failed. ${message} The timeline says why.` })),
+    Effect.mapError(({ message }) => failed(message)),
   )
 
   const outcome = outcomeOf(world, pull)
   print([...published(pull), `\n${summary(outcome)}`].join("\n"))
   const broken = brokenPromises(outcome, pull)
-  if (broken.length > 0)
-    return yield* new StoryError({ message: `The demo failed. It should show that ${broken.join("; ")}.` })
+  if (broken.length > 0) return yield* failed(`It should show that ${broken.join("; ")}.`)
   return outcome
 }, Effect.scoped)

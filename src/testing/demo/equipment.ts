@@ -42,3 +42,5 @@ export const equip = Effect.fnUntraced(function* (runtime: Runtime, env: Environ
   yield* Effect.raceFirst(install({ name: runtime.name, release }, { env }), progress)
   return { node, env: { PATH: env.PATH, FLIGHTSTEER_CACHE: cacheFolder(env) } }
 })
+
+export type Equipment = Effect.Effect.Success<ReturnType<typeof equip>>

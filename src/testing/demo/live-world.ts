@@ -1,4 +1,3 @@
-import { mkdirSync } from "node:fs"
 import { join } from "node:path"
 import { Effect, Queue, Record } from "effect"
 import { manifestPath } from "../../domain/installation.ts"
@@ -11,12 +10,13 @@ import { init } from "../../programs/init.ts"
 import { Project } from "../../services/project.ts"
 import type { Assignment } from "../github/actions/runner.ts"
 import { simulatedGitHub } from "../github/index.ts"
-import { type ModelOptions, record } from "../github/model.ts"
+import { type Model, type ModelOptions, record } from "../github/model.ts"
 import type { JobState } from "../github/run-state.ts"
 import { serve } from "../github/server.ts"
 import { gitRepository } from "../repository/git.ts"
 import type { Files } from "../repository/repository.ts"
 import type { Evidence } from "../scenario/outcome.ts"
+import type { Equipment } from "./equipment.ts"
 import { JobFailed, type JobProcess, startJob } from "./job-process.ts"
 import { makePuppet, type Puppet, StoryError } from "./puppet.ts"
 
@@ -25,10 +25,9 @@ export interface LiveOptions extends Omit<ModelOptions, "repository"> {
   readonly files: Files
   /** Keys of `config.yaml`. */
   readonly config: object
-  /** The Node that runs the action. */
-  readonly node: string
-  /** The variables of a job's runner: `PATH`, and `FLIGHTSTEER_CACHE` with the agent's CLI in it. */
-  readonly machine: (assignment: Assignment) => Environment
+  readonly equipment: Equipment
+  /** More variables for a job, which lie over all others. */
+  readonly variables?: ((assignment: Assignment) => Environment) | undefined
 }
 
 /** A job that has got a runner. */
@@ -58,17 +57,30 @@ const initialFiles = Effect.fnUntraced(function* (directory: string, env: Enviro
   }).pipe(Effect.provide(projectLayer({ directory, env })))
 })
 
+/** Looks now, and again at each line of the timeline, until it finds something. */
+const found = <A>(model: Model, find: () => A | undefined) =>
+  Effect.async<A>((resume) => {
+    const look = () => {
+      const value = find()
+      if (value !== undefined && model.listeners.delete(look)) resume(Effect.succeed(value))
+    }
+    model.listeners.add(look)
+    look()
+  })
+
+const isWaiting = (job: JobState) => job.startedAt === undefined && job.conclusion === undefined
+
 const heard = { cold: "its brief", warm: "a warm brief", steer: "a steer" }
 
 /**
  * A repository with Flightsteer installed, on the simulated GitHub on loopback. Its jobs are real processes, and so are
  * their agents. Act through `github.as(login)`, move each `nextAgent`, then wait for `actions.idle`.
  */
-export const makeLiveWorld = Effect.fnUntraced(function* (options: LiveOptions, path: string | undefined) {
+export const makeLiveWorld = Effect.fnUntraced(function* (options: LiveOptions) {
+  const { node, env } = options.equipment
   const root = yield* scratchFolder("demo")
   const directory = join(root, "origin.git")
-  mkdirSync(directory)
-  const installed = yield* initialFiles(join(root, "clone"), { PATH: path })
+  const installed = yield* initialFiles(join(root, "clone"), env)
   const repository = gitRepository({ directory })
   // Jobs look at the item every second, in place of every five.
   const config = JSON.stringify({ steer: { poll_interval_seconds: 1 }, ...options.config })
@@ -77,7 +89,7 @@ export const makeLiveWorld = Effect.fnUntraced(function* (options: LiveOptions, 
 
   const github = yield* simulatedGitHub({ ...options, repository })
   const { model } = github
-  yield* serve(github, { directory, path })
+  yield* serve(github, { directory, path: env.PATH })
 
   const jobs: Array<LiveJob> = []
   const sessions: Array<Evidence["sessions"][number]> = []
@@ -90,10 +102,10 @@ export const makeLiveWorld = Effect.fnUntraced(function* (options: LiveOptions, 
     const puppet = yield* makePuppet(({ kind, head }) =>
       narrate("agent", `The model receives ${heard[kind]}${head ? `, for ${head.slice(0, 7)}` : ""}`),
     )
-    const env = { ANTHROPIC_BASE_URL: puppet.url, OPENAI_BASE_URL: puppet.url, ...options.machine(assignment) }
+    const own = { ANTHROPIC_BASE_URL: puppet.url, OPENAI_BASE_URL: puppet.url, ...options.variables?.(assignment) }
     const folder = join(root, `job-${job.id}`)
     const log: Array<string> = []
-    const step = yield* startJob(assignment, { folder, node: options.node, env }, (line) => {
+    const step = yield* startJob(assignment, { folder, node, env: { ...env, ...own } }, (line) => {
       log.push(line)
       if (!line.startsWith("::")) narrate("runner", line)
     })
@@ -128,14 +140,11 @@ export const makeLiveWorld = Effect.fnUntraced(function* (options: LiveOptions, 
     /** Waits until Route has judged the latest event, and its job waits behind the one that is working. */
     queued: unlessIdle(
       "a job was queued",
-      Effect.async<void>((resume) => {
-        const check = () => {
-          const waits = (job: JobState) => job.startedAt === undefined && job.conclusion === undefined
-          if ([...model.runs.values()].at(-1)?.jobs.some(waits) && model.listeners.delete(check)) resume(Effect.void)
-        }
-        model.listeners.add(check)
-        check()
-      }),
+      found(model, () => [...model.runs.values()].at(-1)?.jobs.find(isWaiting)),
+    ),
+    /** Waits for the first job that fails. */
+    failure: found(model, () =>
+      [...model.runs.values()].flatMap((run) => run.jobs).find(({ conclusion }) => conclusion === "failure"),
     ),
   }
 })

@@ -4,7 +4,7 @@ import { openingLine } from "../../domain/defang.ts"
 const opening = new RegExp(`^(?:You are the \\S+ stage of Flightsteer|${openingLine}$|Runner note:)`, "m")
 
 /** What Claude Code puts after a message that arrives mid-turn. */
-const trailer = /\n+(?:IMPORTANT: After completing your current task|<\/system-reminder>)[^]*$/
+const trailer = /\n\nThis is how Claude Code surfaces messages[^]*$/
 
 /** The runner's messages among all that a CLI says in the user's name, without the CLI's wrapping. */
 export const runnerMessages = (prompts: ReadonlyArray<string>): ReadonlyArray<string> =>

@@ -1,0 +1,38 @@
+import { readdirSync, readFileSync } from "node:fs"
+import { expect, it } from "@effect/vitest"
+import { Effect } from "effect"
+import * as widgets from "../../src/testing/demo/widgets.ts"
+import { requirements } from "../support/boxes.ts"
+import { needs } from "../support/needs.ts"
+import { endings, installFirst, liveWorld, receipts } from "./live.ts"
+
+const example = "examples/docs-stage/.flightsteer"
+const files = Object.fromEntries(
+  readdirSync(example).map((name) => [`.flightsteer/${name}`, readFileSync(`${example}/${name}`, "utf8")]),
+)
+
+needs(...requirements.bubblewrap, "the example of a custom stage", () => {
+  installFirst("claude")
+
+  it.scopedLive("runs on its own prompt, is steered by its own command and is held to its own schema", (context) =>
+    Effect.gen(function* () {
+      const world = yield* liveWorld(context, { files, config: { stages: ["docs"] } })
+      const pull = world.author.openPull(widgets.opening)
+      const agent = yield* world.nextAgent
+      expect(agent.journal.messages[0].text).toContain(files[".flightsteer/docs.md"].trim())
+
+      world.maintainer.comment(pull, "/fs-docs look at the README too")
+      yield* world.queued
+      yield* agent.readsUntilTold("Instruction from @maintainer: look at the README too", ["README.md"])
+      const answers = ["Too long. ".repeat(401), "The README does not mention archiving."]
+      yield* agent.submits(() => ({ comment: answers.length > 1 ? answers.shift() : answers[0] }))
+
+      const outcome = yield* world.outcome(pull)
+      expect(outcome.messages.at(-1).text).toMatch(/^Runner note:[^]*4000/)
+      expect(endings(outcome)).toEqual(["worked", "skipped"])
+      expect(outcome.results).toMatchObject([{ stage: "docs", head: pull.pull.head }])
+      expect(outcome.comments.filter(({ body }) => body.includes("does not mention archiving"))).toHaveLength(1)
+      expect(receipts(outcome)).toMatchObject([{ stage: "docs", fates: [{ by: "maintainer", fate: "answered" }] }])
+    }),
+  )
+})

@@ -1,0 +1,46 @@
+import { readFileSync } from "node:fs"
+import { join } from "node:path"
+import { Effect } from "effect"
+import { beforeAll } from "vitest"
+import { readReceipt } from "../../src/domain/receipt.ts"
+import { runtimes } from "../../src/layers/runtime/index.ts"
+import { equip } from "../../src/testing/demo/equipment.ts"
+import { makeLiveWorld } from "../../src/testing/demo/live-world.ts"
+import { users } from "../../src/testing/demo/story.ts"
+import { project } from "../../src/testing/demo/widgets.ts"
+import { outcomeOf } from "../../src/testing/scenario/outcome.ts"
+import { timelineLine } from "../../src/testing/scenario/timeline.ts"
+
+export const runtimeNamed = (name) => runtimes.find((runtime) => runtime.name === name)
+
+export const equipped = (name) => equip(runtimeNamed(name), process.env)
+
+/** A first install may take longer than a test may. */
+export const installFirst = (name) => beforeAll(() => Effect.runPromise(equipped(name)))
+
+/** The demo's repository, with Claude Code under the default sandbox. A test that fails prints the timeline. */
+export const liveWorld = Effect.fnUntraced(function* (context, { files = {}, config = {}, ...options } = {}) {
+  const equipment = yield* equipped("claude")
+  const world = yield* makeLiveWorld({ users, files: { ...project, ...files }, config, equipment, ...options })
+  context.onTestFailed(() =>
+    console.error(world.model.timeline.map((line) => timelineLine(line, world.startedAt)).join("\n")),
+  )
+  return {
+    ...world,
+    author: world.github.as("author"),
+    maintainer: world.github.as("maintainer"),
+    outcome: (item) => Effect.map(world.actions.idle, () => outcomeOf(world, item)),
+  }
+})
+
+export const endings = ({ jobs }) => jobs.map(({ outcome }) => outcome)
+
+export const receipts = ({ comments }) => comments.flatMap(({ body }) => readReceipt(body) ?? [])
+
+export const artifact = (job, name) => readFileSync(join(job.outputs().artifact, name), "utf8")
+
+/** Variables for the stage jobs alone. */
+export const forStages =
+  (variables) =>
+  ({ inputs }) =>
+    inputs.command === "run" ? variables : {}
