@@ -2,12 +2,12 @@
 // Loads the CLI's chunks through V8's code cache, which halves start-up. Node's own cache needs Node 22.
 // The build copies this to dist/cli.js. A chunk's name holds its hash, so a cache is never stale.
 const fs = process.getBuiltinModule("node:fs")
-const { join } = process.getBuiltinModule("node:path")
+const path = process.getBuiltinModule("node:path")
 const { Script } = process.getBuiltinModule("node:vm")
 const require = process.getBuiltinModule("node:module").createRequire(import.meta.url)
 
-const chunks = join(import.meta.dirname, "chunks")
-const caches = join(import.meta.dirname, "cache")
+const chunks = path.join(import.meta.dirname, "chunks")
+const caches = path.join(import.meta.dirname, "cache")
 
 // A cache holds the functions that have run, so each command keeps its own.
 const command = process.argv.includes("--help") ? "help" : (process.argv[2] ?? "help").replace(/\W/g, "")
@@ -27,8 +27,8 @@ const uncached = new Map()
 const load = (name) => {
   if (!name.startsWith("./")) return require(name)
   if (modules.has(name)) return modules.get(name).exports
-  const filename = join(chunks, name)
-  const cache = join(caches, `${process.version}-${process.arch}-${command}-${name.slice(2)}.v8`)
+  const filename = path.join(chunks, name)
+  const cache = path.join(caches, `${process.version}-${process.arch}-${command}-${name.slice(2)}.v8`)
   const source = `(function (exports, require, module, __filename, __dirname) {${fs.readFileSync(filename, "utf8")}\n})`
   const script = new Script(source, { filename, cachedData: attempt(() => fs.readFileSync(cache)) })
   if (script.cachedDataRejected !== false) uncached.set(cache, script)

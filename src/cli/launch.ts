@@ -12,7 +12,9 @@ export const exitCodes = { failed: 1, usage: 2, unanswered: 3, SIGHUP: 129, SIGI
 const graceMillis = 7000
 
 const messageOf = (error: unknown) =>
-  Predicate.hasProperty(error, "message") && error.message ? String(error.message) : String(error)
+  Predicate.hasProperty(error, "message") && Predicate.isString(error.message) && error.message !== ""
+    ? error.message
+    : String(error)
 
 /** Exits once all that was written has gone out. A reader that closed its pipe early is no failure. */
 const exit = (code: number | string | undefined) =>

@@ -49,7 +49,11 @@ describe("sanitize", () => {
   })
 
   it("reaches a fixed point", () => {
-    const piece = fc.constantFrom(..."\x1b\x1b[]\uff3bm\x07\\P1;e\u0301\u0316\u200b\ufe0f", "\udb40", "\udc41")
+    const piece = fc.constantFrom(
+      ..."\x1b\x1b[]\uff3bm\x07\\P1;e\u0301\u0316\u200b\ufe0f".split(""),
+      "\udb40",
+      "\udc41",
+    )
     const settles = fc.property(fc.array(piece, { maxLength: 60, size: "max" }), (pieces) => {
       const clean = sanitize(pieces.join(""))
       expect(sanitize(clean)).toBe(clean)

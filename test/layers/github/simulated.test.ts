@@ -166,7 +166,7 @@ describe("the GitHub layer on the simulated GitHub", () => {
   it("follows a renamed repository, with the token and the body", async ({ onTestFinished }) => {
     const server = createServer(async (request, response) => {
       if (request.url.startsWith("/repos/")) return response.writeHead(307, { location: "/repositories/5" }).end()
-      const sent = `${request.headers.authorization} ${Buffer.concat(await request.toArray())}`
+      const sent = `${request.headers.authorization} ${Buffer.concat(await request.toArray()).toString()}`
       response.setHeader("content-type", "application/json").end(`{"id":${sent === 'token t {"body":"text"}' ? 7 : 0}}`)
     })
     await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve))
