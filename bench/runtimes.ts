@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process"
 import { parseArgs } from "node:util"
 import { Console, Effect, Stream } from "effect"
 import { runtimes } from "../src/layers/runtime/index.ts"
@@ -5,23 +6,27 @@ import { nodeIsAtLeast } from "../src/layers/runtime/install.ts"
 import { openScript } from "../test/layers/runtime/own-runtime.ts"
 import { raceTurnEnds, timeSteer } from "../test/layers/runtime/races.ts"
 
-const { values } = parseArgs({ options: { steers: { type: "string", default: "100" } } })
+const { values } = parseArgs({ options: { steers: { type: "string", default: "100" }, flood: { type: "string" } } })
 const steers = Number(values.steers)
 
 const median = <E>(sample: Effect.Effect<number, E>) =>
   Effect.map(Effect.replicateEffect(sample, 5), (times) => `${times.toSorted((a, b) => a - b)[2]} ms`)
 
 const lines = (size: number) =>
-  `while :; do printf '{"said":"'; head -c ${size} /dev/zero | tr '\\0' x; echo '"}'; done`
+  `node -e 'const line = JSON.stringify({ said: "x".repeat(${size}) }) + "\\n"; for (;;) fs.writeFileSync(1, line)'`
 const floods = { "one line": "tr '\\0' x < /dev/zero", "lines of 100 KB": lines(1e5), "lines of 4 MB": lines(4e6) }
 
-const memory = Effect.fnUntraced(function* ([shape, flood]: [string, string]) {
+const peakMemory = Effect.fnUntraced(function* (flood: string) {
   const session = yield* openScript(`take; (${flood}) | head -c 1000000000; echo; end; cat`)
   yield* Effect.zipRight(session.settle, Stream.runDrain(session.events))
-  yield* Console.log(
-    `1 GB of output as ${shape}: peak memory so far ${Math.round(process.resourceUsage().maxRSS / 1024)} MB`,
-  )
+  yield* Console.log(`${Math.round(process.resourceUsage().maxRSS / 1024)} MB`)
 }, Effect.scoped)
+
+/** A shell forks a fresh process for each figure, because a peak is inherited. */
+const memory = ([shape, flood]: [string, string]) => {
+  const peak = execFileSync("sh", ["-c", '"$@"; :', "sh", process.execPath, import.meta.filename, "--flood", flood])
+  return Console.log(`1 GB of output as ${shape}: peak memory ${peak.toString().trim()}`)
+}
 
 const steering = Effect.fnUntraced(function* ({ name, mode, release }: (typeof runtimes)[number]) {
   if (!nodeIsAtLeast(release.node ?? "0")) return yield* Console.log(`${name} ${mode}: needs Node ${release.node}`)
@@ -35,6 +40,8 @@ const steering = Effect.fnUntraced(function* ({ name, mode, release }: (typeof r
   )
 })
 
-await Effect.runPromise(
-  Effect.all([Effect.forEach(Object.entries(floods), memory), Effect.forEach(runtimes, steering)]),
-)
+if (values.flood !== undefined) await Effect.runPromise(peakMemory(values.flood))
+else
+  await Effect.runPromise(
+    Effect.all([Effect.forEach(Object.entries(floods), memory), Effect.forEach(runtimes, steering)]),
+  )

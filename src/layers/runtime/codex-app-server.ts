@@ -1,6 +1,6 @@
 import { Schema } from "effect"
 import { AgentEvent, type Message } from "../../domain/agent.ts"
-import { apart, codex, codexLaunch, withoutMentions } from "./codex.ts"
+import { apart, codex, codexLaunch, Item, toolCalled, withoutMentions } from "./codex.ts"
 import { duplex, type Protocol, type Step } from "./duplex.ts"
 import type { Runtime } from "./runtime.ts"
 import { Count, interrupted, turnFailed } from "./wire.ts"
@@ -10,13 +10,6 @@ const { Struct, Literal, Union, String: Text, optional, NullishOr } = Schema
 const Id = Union(Text, Schema.Number)
 const Failure = Struct({ message: Text, codexErrorInfo: optional(Schema.Unknown) })
 const Turn = Struct({ id: Text, status: Text, error: NullishOr(Failure) })
-const Item = Struct({
-  type: Text,
-  clientId: NullishOr(Text),
-  text: optional(Text),
-  command: optional(Text),
-  changes: optional(Schema.Array(Struct({ path: Text }))),
-})
 const Tokens = Struct({
   inputTokens: Count,
   cachedInputTokens: Count,
@@ -115,11 +108,10 @@ const endTurn = (before: State, { id, status, error }: typeof Turn.Type): Step<S
   return { ...flush(answered(state)), events: [status === "interrupted" ? interrupted : turnFailed(detail)] }
 }
 
-const startItem = (state: State, { type, command, changes }: typeof Item.Type): Step<State> => {
-  if (type === "userMessage" || type === "contextCompaction") return { state }
-  const input = command ?? changes?.map(({ path }) => path).join(" ") ?? ""
-  const isTool = !["agentMessage", "reasoning", "plan"].includes(type)
-  return { state: answered(state), events: isTool ? [AgentEvent.ToolCalled({ name: type, input })] : [] }
+const startItem = (state: State, item: typeof Item.Type): Step<State> => {
+  if (item.type === "userMessage" || item.type === "contextCompaction") return { state }
+  const isTool = !["agentMessage", "reasoning", "plan"].includes(item.type)
+  return { state: answered(state), events: isTool ? [toolCalled(item)] : [] }
 }
 
 const endItem = (state: State, { type, clientId: id, text }: typeof Item.Type): Step<State> => {

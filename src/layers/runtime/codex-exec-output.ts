@@ -1,10 +1,10 @@
 import { Effect, Option, Schema } from "effect"
 import { AgentEvent } from "../../domain/agent.ts"
 import type { Box } from "../../services/sandbox.ts"
-import { apart } from "./codex.ts"
+import { apart, Item, toolCalled } from "./codex.ts"
 import { Count } from "./wire.ts"
 
-const { Struct, Literal, String: Text, optional } = Schema
+const { Struct, Literal, String: Text } = Schema
 
 const Tokens = Struct({
   input_tokens: Count,
@@ -12,14 +12,6 @@ const Tokens = Struct({
   cache_write_input_tokens: Count,
   output_tokens: Count,
   reasoning_output_tokens: Count,
-})
-
-const Item = Struct({
-  type: Text,
-  text: optional(Text),
-  message: optional(Text),
-  command: optional(Text),
-  changes: optional(Schema.Array(Struct({ path: Text }))),
 })
 
 export const Line = Schema.Union(
@@ -62,9 +54,9 @@ export const spentBy = Effect.fnUntraced(function* (box: Box, thread: string, fi
   return total === undefined ? [] : [spent(total, Number(requests))]
 })
 
-export const told = (phase: string, { type, text, message, command, changes }: typeof Item.Type): AgentEvent => {
-  if (message !== undefined) return AgentEvent.Noted({ text: message })
-  if (type === "agent_message" && phase === "item.completed") return AgentEvent.Said({ text: text ?? "" })
-  if (phase !== "item.started" || text !== undefined) return AgentEvent.Working()
-  return AgentEvent.ToolCalled({ name: type, input: command ?? changes?.map(({ path }) => path).join(" ") ?? "" })
+export const told = (phase: string, item: typeof Item.Type): AgentEvent => {
+  if (item.message) return AgentEvent.Noted({ text: item.message })
+  if (item.type === "agent_message" && item.text && phase === "item.completed")
+    return AgentEvent.Said({ text: item.text })
+  return phase === "item.started" && item.text === undefined ? toolCalled(item) : AgentEvent.Working()
 }

@@ -1,3 +1,5 @@
+import { Schema } from "effect"
+import { AgentEvent } from "../../domain/agent.ts"
 import type { Usage } from "../../domain/usage.ts"
 import type { Launch, Runtime, Setting } from "./runtime.ts"
 
@@ -21,6 +23,21 @@ export const codex: Pick<Runtime, "name" | "apis" | "cloud" | "release"> = {
  * same to a shell and nothing to Codex.
  */
 export const withoutMentions = (text: string): string => text.replace(/\$(\w+|[-:])/g, "$${$1}")
+
+const Text = Schema.optional(Schema.NullOr(Schema.String))
+
+/** A piece of a turn: a message, a tool call or a warning. */
+export const Item = Schema.Struct({
+  type: Schema.String,
+  clientId: Text,
+  text: Text,
+  message: Text,
+  command: Text,
+  changes: Schema.optional(Schema.Array(Schema.Struct({ path: Schema.String }))),
+})
+
+export const toolCalled = ({ type, command, changes = [] }: typeof Item.Type): AgentEvent =>
+  AgentEvent.ToolCalled({ name: type, input: command ?? changes.map(({ path }) => path).join(" ") })
 
 /** Codex counts cached tokens within its input. */
 export const apart = (usage: Usage): Usage => ({ ...usage, input: usage.input - usage.cacheRead - usage.cacheCreation })

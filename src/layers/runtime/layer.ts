@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8"
 import { Effect, Layer } from "effect"
 import type { Harness } from "../../domain/harness.ts"
 import { type Opening, Steerer } from "../../services/steerer.ts"
@@ -7,6 +8,15 @@ import { openSession } from "./session.ts"
 import { gone } from "./wire.ts"
 
 export interface RuntimeOptions extends Source, Partial<Pick<Harness["agent"], "model" | "effort">> {}
+
+/**
+ * Under a flood of output, Node 24 grows its young generation by 100 MB of garbage. The default comes back afterwards,
+ * because V8 rejects a code cache that was saved under other flags.
+ */
+const steadyHeap = Effect.acquireRelease(
+  Effect.sync(() => setFlagsFromString("--semi-space-growth-factor=1")),
+  () => Effect.sync(() => setFlagsFromString("--semi-space-growth-factor=2")),
+)
 
 /** A `Steerer` for any runtime, built in or not. */
 export const runtimeLayer = (runtime: Runtime, { model, effort, ...source }: RuntimeOptions): Layer.Layer<Steerer> => {
@@ -23,6 +33,7 @@ export const runtimeLayer = (runtime: Runtime, { model, effort, ...source }: Run
     const launch = runtime.launch({ model, effort, paths, api: access.api, gatewayUrl })
     for (const [path, content] of Object.entries(launch.files))
       yield* Effect.mapError(box.write(`${paths.home}/${path}`, content), gone)
+    yield* steadyHeap
     const driver = yield* runtime.drive(box, {
       argv: [...argv, ...launch.args],
       env: { ...env, ...access.env(paths.home), ...launch.env },

@@ -8,41 +8,36 @@ export interface Line {
   readonly whole: boolean
 }
 
-/** The bytes since the last line feed. Past the limit they are counted and not kept. */
-interface Unfinished {
-  readonly parts: Chunk.Chunk<Uint8Array>
-  readonly size: number
-}
-
-const nothing: Unfinished = { parts: Chunk.empty(), size: 0 }
 const lineFeed = 0x0a
 const sample = 200
 
-const cut = (limit: number) => (before: Unfinished, bytes: Uint8Array) => {
-  const lines: Array<Line> = []
-  let { parts, size } = before
-  for (let from = 0; from < bytes.length; ) {
-    const feed = bytes.indexOf(lineFeed, from)
-    const to = feed < 0 ? bytes.length : feed
-    const kept = size <= limit
-    size += to - from
-    if (kept) parts = Chunk.append(parts, bytes.subarray(from, to))
-    if (kept && (size > limit || feed >= 0)) {
+/** One buffer serves every line, so that a flood leaves little garbage. Bytes past its end are counted and not kept. */
+const splitter = (limit: number) => {
+  const unfinished = Buffer.allocUnsafe(limit)
+  let size = 0
+  return (bytes: Uint8Array): ReadonlyArray<Line> => {
+    const lines: Array<Line> = []
+    for (let from = 0; from < bytes.length; ) {
+      const feed = bytes.indexOf(lineFeed, from)
+      const to = feed < 0 ? bytes.length : feed
+      const kept = size <= limit
+      if (kept) unfinished.set(bytes.subarray(from, Math.min(to, from + limit - size)), size)
+      size += to - from
       const whole = size <= limit
-      const text = Buffer.concat(Chunk.toReadonlyArray(parts), whole ? size : Math.min(sample, limit)).toString()
-      if (text.trim() !== "") lines.push({ text, whole })
-      parts = nothing.parts
+      if (kept && (!whole || feed >= 0))
+        lines.push({ text: unfinished.toString("utf8", 0, whole ? size : sample), whole })
+      if (feed >= 0) size = 0
+      from = to + 1
     }
-    if (feed >= 0) size = 0
-    from = to + 1
+    return lines.filter(({ text, whole }) => !whole || text.trim() !== "")
   }
-  return [{ parts, size }, lines] as const
 }
 
 /** The lines that are not blank, holding at most `limit` bytes at a time. `Stream.splitLines` has no such bound. */
 export const linesOf = <E>(bytes: Stream.Stream<Uint8Array, E>, limit = lineLimit): Stream.Stream<Line, E> =>
-  bytes.pipe(
-    Stream.concat(Stream.make(Uint8Array.of(lineFeed))),
-    Stream.mapAccum(nothing, cut(limit)),
-    Stream.flattenIterables,
-  )
+  Stream.suspend(() => {
+    const split = splitter(limit)
+    return Stream.mapChunks(Stream.concat(bytes, Stream.make(Uint8Array.of(lineFeed))), (chunks) =>
+      Chunk.unsafeFromArray(Chunk.toReadonlyArray(chunks).flatMap(split)),
+    )
+  })

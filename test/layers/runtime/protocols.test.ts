@@ -131,7 +131,9 @@ describe.each(turns)("%s", (_name, protocol, usd, lines) => {
       { _tag: "TurnEnded" },
     ]
     fc.assert(
-      fc.property(cuts, (at) => void expect(play(protocol, lines, at).events).toMatchObject(expected)),
+      fc.property(cuts, (at) => {
+        expect(play(protocol, lines, at).events).toMatchObject(expected)
+      }),
       { seed: 1, numRuns: 40 },
     )
   })

@@ -61,7 +61,7 @@ inEveryMode((agent) => {
     codex: ["OPENAI_API_KEY"],
     pi: ["ANTHROPIC_AUTH_TOKEN", "OPENAI_API_KEY"],
   }
-  for (const key of keys[agent.runtime])
+  for (const key of keys[agent.runtime] ?? [])
     it.scopedLive(`asks for the chosen model with ${key}`, () =>
       Effect.gen(function* () {
         const chosen = key === "OPENAI_API_KEY" ? "gpt-5.5" : "claude-sonnet-4-6"
