@@ -46,7 +46,7 @@ const testImage = (env) => {
   writeFileSync(join(root, "bin/busybox"), readFileSync(busybox), { mode: 0o755 })
   const applets = execFileSync(busybox, ["--list"], { encoding: "utf8" }).trim().split("\n")
   for (const name of applets) if (name !== "busybox") symlinkSync("busybox", join(root, "bin", name))
-  execFileSync("tar", ["-cf", join(folder, "image.tar"), "-C", root, "."])
+  execFileSync("tar", ["-cf", join(folder, "image.tar"), "--owner=0", "--group=0", "-C", root, "."])
   const path = `--change=ENV PATH=/bin:${dirname(process.execPath)}`
   execFileSync("podman", ["import", "--quiet", path, join(folder, "image.tar"), image], { env, stdio: "pipe" })
   rmSync(folder, { recursive: true })

@@ -53,10 +53,11 @@ export const container: Kind = Effect.fnUntraced(function* (plan) {
   const name = basename(root)
   for (const folder of ["home", "output"]) mkdirSync(`${root}/${folder}`)
   const doors = mounted(yield* plan.doors)
-  const [uid, gid] = [process.getuid?.(), process.getgid?.()]
+  // Under podman, a container's root is the user who started it.
+  const user = basename(engine) === "podman" ? "0:0" : `${process.getuid?.()}:${process.getgid?.()}`
   const main = yield* spawn(
     cli(
-      ...["run", "--rm", "--interactive", `--name=${name}`, `--user=${uid}:${gid}`, "--entrypoint=sh", "--workdir=/"],
+      ...["run", "--rm", "--interactive", `--name=${name}`, `--user=${user}`, "--entrypoint=sh", "--workdir=/"],
       ...[
         "--network=none",
         "--read-only",
@@ -64,7 +65,6 @@ export const container: Kind = Effect.fnUntraced(function* (plan) {
         "--security-opt=no-new-privileges",
         "--tmpfs=/tmp:exec,mode=1777",
       ],
-      ...(basename(engine) === "podman" && uid !== 0 ? ["--userns=keep-id"] : []),
       // Both engines would hand in the host's proxies, with their passwords.
       ...["HTTP", "HTTPS", "FTP", "ALL", "NO"].flatMap((kind) => [
         `--env=${kind}_PROXY=`,
@@ -108,7 +108,8 @@ export const container: Kind = Effect.fnUntraced(function* (plan) {
     ),
   )
 
-  const base = { ...proxyEnvironment(ports), ...plan.variables(paths.home) }
+  // As root, tar tries to give files away, which fails without capabilities.
+  const base = { ...proxyEnvironment(ports), ...plan.variables(paths.home), TAR_OPTIONS: "--no-same-owner" }
   const commands = completing(
     mailboxes((argv) => cli("exec", "--interactive", name, ...argv), "/tmp/.flightsteer", prelude),
     ({ argv, env, cwd = paths.checkout }) => ({ argv, env: { ...base, ...env }, cwd }),
