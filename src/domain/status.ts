@@ -3,7 +3,7 @@ import type { Comment, Item } from "./item.ts"
 import type { Job } from "./job.ts"
 import { isOurs, type Logins } from "./ledger.ts"
 import { describeCost, describeFate, type Receipt, steerMarker } from "./receipt.ts"
-import { causesOf, type Update } from "./reconcile.ts"
+import type { Update } from "./reconcile.ts"
 import { shortSha } from "./state.ts"
 
 /** What the status comment says of one job. Its texts are inert Markdown. */
@@ -28,14 +28,12 @@ export const describeUpdate = (update: Update): string => {
   const requests = update.requests.map(({ by, comment }) =>
     comment === undefined ? "a re-run" : `\`${by}\`'s request`,
   )
-  const details = update.changed.filter((aspect) => aspect !== "head")
-  const moved = head !== undefined && update.changed.includes("head")
-  const parts = [
-    ...requests,
-    ...(moved ? [`head ${shortSha(head)}`] : []),
-    ...(moved && details.length > 2 ? [] : details),
-  ]
-  return parts.join(", ") || `run ${causesOf(update).at(-1)?.runId}`
+  const { changed } = update
+  const moved = head !== undefined && changed.includes("head") ? [`head ${shortSha(head)}`] : []
+  const details = changed.filter((aspect) => aspect !== "head").map((aspect) => `the ${aspect}`)
+  // All of it differs only from nothing, when there is no result yet.
+  const state = details.length > 2 ? [moved[0] ?? "the issue"] : [...moved, ...details]
+  return [...requests, ...state].join(", ")
 }
 
 /** The job's summary, and the visible part of its status comment. */

@@ -76,7 +76,7 @@ export const openDialogue = Effect.fn("openDialogue")(function* (options: {
     yield* Ref.update(state, (conversation) => step(conversation, event))
     yield* Ref.update(metrics, (counted) => count(counted, event))
     yield* Queue.offer(pulse, undefined)
-    yield* Effect.andThen(transcribe(event), logEvent(event))
+    if (!AgentEvent.$is("Working")(event)) yield* Effect.andThen(transcribe(event), logEvent(event))
   })
 
   yield* transcribe({ _tag: "Sent", ...brief })

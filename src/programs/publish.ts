@@ -42,7 +42,10 @@ const postComment = Effect.fnUntraced(function* ({ lookout, job }: Shift, receip
 
 const isRefusal = ({ reason }: ForgeError) => reason === "refused"
 
-/** GitHub refuses a whole review over its verdict or over one line, and does not say which. So it gives up each in turn. */
+/**
+ * GitHub refuses a whole review over its verdict, over one line, or over a head that was force-pushed away, and does
+ * not say which. So each is given up in turn, and what is left at last is a comment.
+ */
 const postReview = Effect.fnUntraced(function* (
   shift: Shift,
   manuscript: Manuscript,
@@ -71,7 +74,13 @@ const postReview = Effect.fnUntraced(function* (
     wanted === "COMMENT"
       ? attempt(wanted, most)
       : Effect.catchIf(attempt(wanted, most), isRefusal, () => attempt("COMMENT", most))
-  return yield* Effect.catchIf(withVerdict(harness.review.maxInlineComments), isRefusal, () => withVerdict(0))
+  return yield* withVerdict(harness.review.maxInlineComments).pipe(
+    Effect.catchIf(isRefusal, () => withVerdict(0)),
+    Effect.catchIf(isRefusal, () => {
+      const { receipt, body } = renderReview(draft, { most: 0, fits })
+      return postComment(shift, receipt, body)
+    }),
+  )
 })
 
 /** The commit is the publication, and the comment only tells of it. With no change, the comment is. */

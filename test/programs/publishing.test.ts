@@ -74,6 +74,14 @@ describe("a review", () => {
     expect(item.reviews).toMatchObject([{ state: "DISMISSED", body: expect.stringContaining("**Stale:**") }])
   })
 
+  it("becomes a comment, with all its findings, if its head was force-pushed away", async () => {
+    const files = { "review.yaml": "steer: { enabled: false }" }
+    const layers = inTurn({ findings: [finding("grave")] })
+    const { marked, kinds, item } = await story({ files, layers, events: { 100: push({ force: true }) } })
+    expect(marked("result")).toMatchObject([{ body: expect.stringMatching(/Stale:[^]*grave/) }])
+    expect([kinds, item.threads]).toEqual([["cold", "warm"], []])
+  })
+
   it("is posted once when GitHub's answer is lost", async () => {
     const { item, receipts } = await story({ faults: { call: once(isReview, { kind: "lost-answer", as: "502" }) } })
     expect([item.reviews.length, receipts.length]).toEqual([1, 1])

@@ -26,7 +26,7 @@ export const run = Command.make(
   Effect.fnUntraced(function* (options) {
     if (options.local) return yield* (yield* Effect.promise(() => import("../local.ts"))).runLocally(options)
     const { runJob } = yield* Effect.promise(() => import("../run.ts"))
-    const outcome = yield* runJob({ ...options, env: process.env, patience: "20 seconds" })
+    const outcome = yield* runJob({ ...options, env: process.env, patience: "62 minutes" })
     if (options.json) yield* Console.log(JSON.stringify({ outcome }))
   }),
 ).pipe(Command.withDescription("Run a stage: as a job in GitHub Actions, or on the current branch with --local."))
