@@ -2,6 +2,8 @@ import { defineConfig } from "vitest/config"
 
 export default defineConfig({
   logLevel: "error",
+  // The examples import the package by its name.
+  resolve: { alias: { "flightsteer/testing": "/src/testing/index.ts", flightsteer: "/src/index.ts" } },
   test: {
     include: ["test/**/*.test.ts"],
     testTimeout: 120_000,

@@ -1,3 +1,4 @@
+export * from "../layers/local/memory-forge.ts"
 export * from "./agent-script.ts"
 export * from "./fake-sandbox.ts"
 export type { Assignment, Runner } from "./github/actions/runner.ts"

@@ -1,0 +1,93 @@
+import { execFileSync, spawn } from "node:child_process"
+import { writeFileSync } from "node:fs"
+import { join, resolve } from "node:path"
+import { Effect } from "effect"
+import { describe, expect, it } from "vitest"
+import { claude } from "../../src/layers/runtime/claude.ts"
+import { equip } from "../../src/testing/demo/equipment.ts"
+import { Move, scriptedModel } from "../../src/testing/scripted-model.ts"
+import { folderWith } from "../support/folder.ts"
+import { flightsteer } from "./process.ts"
+
+const repository = (files = { "a.txt": "one\n" }) => {
+  const cwd = folderWith(files)
+  const git = (...words) =>
+    execFileSync("git", ["-c", "user.name=a", "-c", "user.email=a@localhost", ...words], {
+      cwd,
+      encoding: "utf8",
+    }).trim()
+  const commit = (message) => (git("add", "-A"), git("commit", "-qm", message), git("rev-parse", "HEAD"))
+  git("init", "-qb", "main")
+  git("commit", "--allow-empty", "-qm", "Start")
+  git("switch", "-qc", "topic")
+  commit("Add a file")
+  return { cwd, git, commit }
+}
+
+describe("run --local", () => {
+  it("is steered by a new commit and a typed line, and prints the review of the last head", async () => {
+    const { cwd, commit } = repository()
+    const printed = { stdout: "", stderr: "" }
+    let child
+    let head = ""
+    let written = false
+    const script = ({ index, text }) => {
+      if (index === 0) {
+        writeFileSync(join(cwd, "b.txt"), "two\n")
+        head = commit("Add another")
+        child.stdin.write("mind the locks\n")
+      }
+      if (!text.includes(`for head ${head}`) || !text.includes("Instruction from @you: mind the locks"))
+        return Move.Run({ command: "sleep 0.3" })
+      if (written) return Move.Answer({ text: "Done." })
+      written = true
+      const findings = [{ severity: "low", category: "style", file: "b.txt", line: 1, description: "Spell it out." }]
+      const content = JSON.stringify({ action: "comment", head_sha: head, body: "The locks are fine.", findings })
+      return Effect.delay(
+        Effect.succeed(Move.Write({ path: /Write the whole result.* to (\S+),/.exec(text)?.[1] ?? "", content })),
+        500,
+      )
+    }
+    const code = await Effect.gen(function* () {
+      const equipment = yield* equip(claude, process.env)
+      const { url } = yield* scriptedModel(script)
+      const env = { ...equipment.env, HOME: folderWith(), ANTHROPIC_API_KEY: "dummy", ANTHROPIC_BASE_URL: url }
+      child = spawn(process.execPath, [resolve("dist/cli.js"), "run", "review", "--local", "--sandbox", "host"], {
+        cwd,
+        env,
+      })
+      for (const name of ["stdout", "stderr"]) child[name].on("data", (text) => (printed[name] += text))
+      return yield* Effect.promise(() => new Promise((done) => child.on("close", done)))
+    }).pipe(Effect.scoped, Effect.runPromise)
+    expect([code, printed.stderr]).toEqual([0, expect.stringMatching(/in the host sandbox, with ANTHROPIC_API_KEY/)])
+    expect(printed.stdout).toMatch(
+      new RegExp(`review\\*\\* of ${head.slice(0, 7)}[^]*The locks are fine[^]*b.txt:1[^]*Spell it out`),
+    )
+  })
+
+  const refusal = async (cwd, args = ["review"], env = {}) => {
+    const { code, stderr } = await flightsteer(["run", ...args, "--local"], { cwd, env })
+    expect([code, stderr.trim().split("\n").length]).toEqual([1, 1])
+    return stderr
+  }
+
+  it("refuses to give the agent a shell when there is no sandbox and no terminal", async () => {
+    const bin = folderWith({
+      git: `#!/bin/sh\nexec ${execFileSync("sh", ["-c", "command -v git"], { encoding: "utf8" }).trim()} "$@"\n`,
+    })
+    expect(await refusal(repository().cwd, ["review"], { PATH: bin })).toContain("--sandbox host")
+  })
+
+  it("does not run the scripts that a branch brings, unasked", async () => {
+    const { cwd } = repository({ ".flightsteer/review.yaml": "pre_script: x.sh", ".flightsteer/x.sh": "#!/bin/sh\n" })
+    expect(await refusal(cwd)).toContain("This branch changes .flightsteer/")
+  })
+
+  it("says what is wrong with the folder, the base or the stage", async () => {
+    const { cwd } = repository()
+    expect(await refusal(folderWith())).toContain("needs a git repository")
+    expect(await refusal(cwd, ["review", "--base", "nope"])).toContain("There is no nope")
+    expect(await refusal(cwd, ["review", "--base", "topic"])).toContain("has no commit that topic lacks")
+    expect(await refusal(cwd, ["fix"])).toContain("fix is not one")
+  })
+})
