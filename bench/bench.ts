@@ -1,0 +1,69 @@
+/** Replays push timelines through the real programs under five policies: docs/performance.md. */
+import { availableParallelism } from "node:os"
+import { join } from "node:path"
+import { isMainThread, parentPort, Worker, workerData } from "node:worker_threads"
+import { Array as Arr, Console, Effect, Either, Record, Schema } from "effect"
+import { fault } from "../src/domain/settings-file.ts"
+import { writeText } from "../src/layers/local/files.ts"
+import { readOptions, runBenchmark, whole } from "./command.ts"
+import { renderChart } from "./replay/chart.ts"
+import { figuresOf, tableRow } from "./replay/figures.ts"
+import { policies } from "./replay/policies.ts"
+import { type Batch, type Observations, replay } from "./replay/replay.ts"
+import { loadTimelines } from "./replay/timelines.ts"
+
+/** A worker spends its first seconds warming up, which fewer timelines than this do not repay. */
+const timelinesPerWorker = 20
+
+const options = readOptions(
+  "npm run bench -- [--timelines FILE] [--warm-cost 0.1..10] [--workers 1..64] [--svg FILE] [--json]",
+  Schema.Struct({
+    timelines: Schema.String,
+    "warm-cost": Schema.NumberFromString.pipe(Schema.between(0.1, 10)),
+    workers: whole(1, 64),
+    svg: Schema.optional(Schema.String),
+    json: Schema.Boolean,
+  }),
+  {
+    timelines: { type: "string", default: join(import.meta.dirname, "../bench/timelines.json") },
+    "warm-cost": { type: "string", default: "1" },
+    workers: { type: "string", default: `${Math.min(availableParallelism(), 4)}` },
+    svg: { type: "string" },
+    json: { type: "boolean", default: false },
+  },
+)
+
+const inWorker = (batch: Batch) =>
+  Effect.async<Observations>((resume) => {
+    const worker = new Worker(new URL(import.meta.url), { workerData: batch })
+      .once("message", (observations) => resume(Effect.succeed(observations)))
+      .once("error", (error) => resume(Effect.die(error)))
+    return Effect.promise(() => worker.terminate())
+  })
+
+const bench = Effect.gen(function* () {
+  const { timelines: path, "warm-cost": warmCost, workers, svg, json } = yield* options
+  const timelines = yield* loadTimelines(path)
+  const shares = Arr.split(timelines, Math.min(workers, Math.ceil(timelines.length / timelinesPerWorker)))
+  const parts = yield* Effect.forEach(
+    shares.map((share) => ({ timelines: share, warmCost })),
+    shares.length > 1 ? inWorker : replay,
+    { concurrency: "unbounded" },
+  )
+  const observed = Record.map(policies, (_, name) => parts.flatMap((part) => part[name]))
+  const faults = Object.entries(observed).flatMap(([name, all]) =>
+    all.flatMap((one, index) => one.faults.map((what) => `Timeline [${index}] under ${name}: ${what}.`)),
+  )
+  if (faults.length > 0) return yield* Effect.fail({ message: faults.join("\n") })
+
+  const figures = Record.map(observed, figuresOf)
+  const note = `Simulated: ${timelines.length} pull requests with ${timelines.flat().length} pushes. The agent's time is an assumed formula.`
+  yield* Console.error(note)
+  yield* json
+    ? Console.log(JSON.stringify({ policies: figures }))
+    : Console.table(Record.map(figures, (one) => tableRow(one, figures.cancel)))
+  if (svg !== undefined) yield* Either.mapLeft(writeText(svg, renderChart(figures, note)), (why) => fault(svg, why))
+})
+
+if (isMainThread) runBenchmark(bench)
+else parentPort?.postMessage(await Effect.runPromise(replay(workerData)))

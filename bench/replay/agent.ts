@@ -1,0 +1,39 @@
+import { Effect, Layer } from "effect"
+import { Workspace } from "../../src/services/workspace.ts"
+import { outsideContext, type Reading, type Step } from "../../src/testing/agent-script.ts"
+
+/** The assumption behind every figure: how long an agent takes over so many changed lines. */
+export const secondsFor = (kind: Reading["kind"], lines: number): number =>
+  Math.min(2400, (kind === "cold" ? 240 : 45) + 30 * Math.sqrt(lines))
+
+/** No line that a replay pushes starts with `+` or `-`, so these are never a file's header. */
+const changedLines = (patch: string) => {
+  const line = /^[+-](?![+-])/gm
+  let count = 0
+  while (line.test(patch)) count++
+  return count
+}
+
+/** An agent for one job. Its time follows from the staged patch that a message tells it to read. */
+export const makeAgent = (warmCost: number) => {
+  const staged = new Map<string, string>()
+
+  const seeingInputs = Layer.effect(
+    Workspace,
+    Effect.map(Workspace, ({ open }) => ({
+      open: (options) =>
+        Effect.map(open(options), (desk) => ({
+          ...desk,
+          stage: (name, text) => Effect.tap(desk.stage(name, text), () => staged.set(name, text)),
+        })),
+    })),
+  )
+
+  const step = ({ kind, text }: Reading): Step => {
+    const named = [...staged.keys()].filter((name) => name.endsWith(".patch") && outsideContext(text).includes(name))
+    const patch = named.find((name) => name.startsWith("change-")) ?? named[0] ?? ""
+    return { seconds: secondsFor(kind, changedLines(staged.get(patch) ?? "")) * (kind === "cold" ? 1 : warmCost) }
+  }
+
+  return { seeingInputs, step }
+}

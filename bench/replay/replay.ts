@@ -1,0 +1,71 @@
+import { Effect, Layer, Record } from "effect"
+import { followBranches } from "../../src/testing/github/item-changes.ts"
+import type { PullItem } from "../../src/testing/github/item-state.ts"
+import type { JobState } from "../../src/testing/github/run-state.ts"
+import { makeWorld, type World } from "../../src/testing/scenario/world.ts"
+import { virtualTime } from "../../src/testing/virtual-clock.ts"
+import { makeAgent } from "./agent.ts"
+import { type Observation, observe } from "./observe.ts"
+import { type Installed, install, type PolicyName, policies } from "./policies.ts"
+import type { Timeline } from "./timelines.ts"
+
+/** The base branch moves on, and the author merges it. The diff stays as it was. */
+const mergeBaseInto = ({ model }: World, { pull }: PullItem, index: number) => {
+  const files = { [`base-${index}.txt`]: "x\n" }
+  const base = model.repository.commit({ ref: pull.base, files, message: "Make an unrelated change" })
+  model.repository.commit({ ref: pull.branch, parents: [pull.head, base], files, message: `Merge ${pull.base}` })
+  followBranches(model, { login: "author", kind: "person" })
+}
+
+/** Plays one pull request, alone in its repository, through the real programs. */
+export const play = Effect.fnUntraced(
+  function* (installed: Installed, timeline: Timeline, warmCost: number) {
+    const agents = new WeakMap<JobState, ReturnType<typeof makeAgent>>()
+    const agentOf = (job: JobState) => {
+      const agent = agents.get(job) ?? makeAgent(warmCost)
+      agents.set(job, agent)
+      return agent
+    }
+    const world = yield* makeWorld({
+      ...installed,
+      users: { author: "write" },
+      agent: (message, { job }) => agentOf(job).step(message),
+      layers: (assignment) => Layer.merge(installed.layers(assignment), agentOf(assignment.job).seeingInputs),
+    })
+
+    const author = world.github.as("author")
+    let pull: PullItem | undefined
+    for (const [index, { at, lines }] of timeline.entries()) {
+      yield* world.at(at)
+      const files = lines === 0 ? {} : { [`push-${index}.txt`]: "x\n".repeat(lines) }
+      if (pull === undefined) pull = author.openPull({ files })
+      else if (lines === 0) mergeBaseInto(world, pull, index)
+      else author.push(pull, { files })
+    }
+    yield* world.actions.idle
+    return { world, pull: yield* Effect.fromNullable(pull) }
+  },
+  Effect.scoped,
+  Effect.provide(virtualTime()),
+  Effect.orDie,
+)
+
+export interface Batch {
+  readonly timelines: ReadonlyArray<Timeline>
+  /** Multiplies the time of each steer and each warm brief. */
+  readonly warmCost: number
+}
+
+export type Observations = Record<PolicyName, ReadonlyArray<Observation>>
+
+/** Each timeline under each policy. */
+export const replay = ({ timelines, warmCost }: Batch): Effect.Effect<Observations> =>
+  Effect.all(
+    Record.map(policies, (_, name) =>
+      Effect.flatMap(install(name), (installed) =>
+        Effect.forEach(timelines, (timeline) =>
+          Effect.map(play(installed, timeline, warmCost), ({ world, pull }) => observe(world, pull)),
+        ),
+      ),
+    ),
+  )
