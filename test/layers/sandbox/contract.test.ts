@@ -51,7 +51,7 @@ for (const kind of ["host", "bubblewrap", "container", "openshell"])
         yield* child.write("one\n")
         expect(yield* next).toBe("one")
         const long = "é".repeat(2_500_000)
-        yield* Effect.zipRight(child.write(`${long}\nlast\n`), child.closeStdin)
+        yield* Effect.fork(Effect.zipRight(child.write(`${long}\nlast\n`), child.closeStdin))
         expect([(yield* next) === long, yield* next, yield* child.exit]).toEqual([true, "last", 0])
         expect(yield* failure(child.write("late\n"))).toMatch(/takes no more input/)
       }),
