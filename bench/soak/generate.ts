@@ -44,10 +44,12 @@ export const generate = (seed: number): History => {
     return { dice, item, kind, stage, other: (item + 1) % items, next: () => ++count }
   })
 
+  // In a storm, a few kinds of fault come again and again, and close together.
+  const storm = dice.chance(0.35) && Array.from({ length: 3 }, () => [1, dice.weighted(faulty)] as const)
   for (let left = dice.between(3, 6); left > 0; left--) {
     const scene = scenes[dice.chance(0.8) ? 0 : dice.between(0, items - 1)]
-    const motif = dice.weighted(dice.chance(0.45) ? faulty : everyday)
-    at += pause(dice)
+    const motif = dice.weighted(dice.chance(storm ? 0.65 : 0.45) ? storm || faulty : everyday)
+    at += storm && dice.chance(0.6) ? dice.between(0, 40) : pause(dice)
     if (scene && motif) for (const beat of motif(scene)) add(scene.item, beat)
   }
   return { setup, steps }

@@ -140,6 +140,20 @@ const tampering: Motif = (scene) => {
   return [work(scene), dice.pick<Beat>(forged, edited, edited, { do: "delete-receipt", by: "walter" })]
 }
 
+const rerun: Motif = (scene) => {
+  const { dice } = scene
+  const again = {
+    do: "rerun",
+    by: "walter",
+    back: dice.pick(0, 0, 1),
+    which: dice.pick("all", "all", "failed"),
+  } as const
+  return [
+    { ...again, after: dice.between(20, 120) },
+    ...(dice.chance(0.5) ? [{ ...work(scene), after: soon(scene) }] : []),
+  ]
+}
+
 const unrunHead: Motif = (scene) => {
   const run = scene.dice.pick("no-run", "needs-approval")
   const sequel = scene.dice.pick<Beat>({ do: "approve-run", by: "wendy" }, label(scene), work(scene))
@@ -170,13 +184,11 @@ export const faulty: ReadonlyArray<readonly [number, Motif]> = [
   [8, cued(() => ({ do: "kill" }))],
   [2, cued(() => ({ do: "cancel-run", by: "wendy", back: 0 }))],
   [1, ({ dice }) => [{ do: "cancel-run", by: "wendy", back: dice.between(0, 2) }]],
-  [
-    4,
-    ({ dice }) => [{ do: "rerun", by: "walter", back: dice.between(0, 2), which: dice.pick("all", "all", "failed") }],
-  ],
-  [3, lasting("stale-listing", 150, burst)],
-  [2, lasting("empty-listing", 150, burst)],
-  [0.5, lasting("shifting-pages", 30)],
+  [2, ({ dice }) => [{ do: "kill", after: dice.between(0, 20) }]],
+  [5, rerun],
+  [3, lasting("stale-listing", 250, burst)],
+  [2, lasting("empty-listing", 250, burst)],
+  [0.5, lasting("shifting-pages", 50)],
   [2, lasting("late-title", 14)],
   [2, lasting("late-job", 50, burst)],
   [2, lasting("late-queue", 40, burst)],

@@ -35,7 +35,8 @@ export const metOutage = (lane: Lane, job: JobState): boolean => refusedFor(lane
 export const silenced = (lane: Lane, job: JobState): string | undefined => {
   if (wasKilled(job)) return "the job was killed"
   const calls = callsOf(lane, job)
-  if (wasCancelled(job)) return "the job was cancelled"
+  if (wasCancelled(job) && calls.length === 0) return "the job was cancelled before its first call"
+  if (wasCancelled(job) && calls.at(-1)?.refused) return "GitHub refused the last call of a cancelled job"
   return calls.at(-1)?.refused && metOutage(lane, job) ? "GitHub was down when the job ended" : undefined
 }
 

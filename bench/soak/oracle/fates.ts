@@ -55,10 +55,14 @@ function* fate(lane: Lane, request: Request): Iterable<Lapse> {
   const [first, ...later] = fatesOf(lane, request)
   if (first === undefined) {
     const last = lane.lastChance(request.job)
+    const rushed = (job: JobState) =>
+      wasCancelled(job) && job !== request.job && lane.sessionsOf(job).length === 0
+        ? "the job was cancelled while it looked for earlier runs"
+        : undefined
     const excuse =
       last === undefined
         ? "no job started after it"
-        : forAll(fromOn(lane, last), (job) => silenced(lane, job) ?? unseen(lane, job, request.job))
+        : forAll(fromOn(lane, last), (job) => silenced(lane, job) ?? unseen(lane, job, request.job) ?? rushed(job))
     return yield { rule: "no-fate", text: `${subject} has no fate.`, excuse }
   }
 
