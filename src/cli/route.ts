@@ -11,14 +11,12 @@ export interface RouteJob {
   readonly env: Environment
   /** The folder that holds `.flightsteer/`, if there is one. */
   readonly directory: string
-  /** By default, `GITHUB_TOKEN`. */
-  readonly token?: string | undefined
   /** How long to wait for a spent rate limit. */
   readonly patience: Duration.DurationInput
 }
 
 /** Routes the event that the environment names. `outputs` are the Route job's. */
-export const routeJob = Effect.fn("routeJob")(function* ({ env, directory, token, patience }: RouteJob) {
+export const routeJob = Effect.fn("routeJob")(function* ({ env, directory, patience }: RouteJob) {
   const required = (name: string) =>
     Effect.mapError(
       Effect.fromNullable(setting(env, name)),
@@ -31,7 +29,7 @@ export const routeJob = Effect.fn("routeJob")(function* ({ env, directory, token
     repository,
     apiUrl: setting(env, "GITHUB_API_URL") ?? "https://api.github.com",
     graphqlUrl: setting(env, "GITHUB_GRAPHQL_URL"),
-    token: Redacted.make(token ?? (yield* required("GITHUB_TOKEN"))),
+    token: Redacted.make(yield* required("GITHUB_TOKEN")),
     patience,
   })
   const routing = yield* route({

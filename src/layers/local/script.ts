@@ -5,7 +5,7 @@ import { type HostCommand, run } from "../process.ts"
 import { attempt, readBytes } from "./files.ts"
 import { printable } from "./logger.ts"
 
-export const scriptLimits = { minutes: 10, outputBytes: 16 * 1024 * 1024, shownCharacters: 16_000 }
+const scriptLimits = { minutes: 10, outputBytes: 16 * 1024 * 1024, shownCharacters: 16_000 }
 
 export interface Script extends Omit<HostCommand, "argv"> {
   /** The harness's key and the script's name, for messages. */

@@ -140,12 +140,13 @@ describe("a script", () => {
 
   it("is ended after ten minutes", async () => {
     const { effect, read } = pre('echo $$ > "$HERE/pid"; exec tail -f /dev/null')
-    const error = await Effect.gen(function* () {
+    const timedOut = Effect.gen(function* () {
       const fiber = yield* Effect.fork(Effect.flip(effect(before)))
       yield* Effect.promise(() => vi.waitFor(() => expect(read("pid")).toMatch(/\d\n/), 60_000))
       yield* TestClock.adjust("10 minutes")
       return yield* Fiber.join(fiber)
-    }).pipe(Effect.provide(TestContext.TestContext), Effect.runPromise)
+    })
+    const error = await Effect.runPromise(Effect.provide(timedOut, TestContext.TestContext))
     expect(error.message).toBe("pre_script s.sh was stopped after 10 minutes.")
     expect(() => process.kill(Number(read("pid")), 0)).toThrow("ESRCH")
   })

@@ -105,7 +105,7 @@ describe("settings", () => {
 })
 
 describe("a wrong file is refused in one line that names it", () => {
-  const laughs = Array.from({ length: 30 }, (_, n) => `a${n + 1}: &a${n + 1} [${Array(9).fill(`*a${n}`)}]`)
+  const laughs = Array.from({ length: 30 }, (_, n) => `a${n + 1}: &a${n + 1} [${Array(9).fill(`*a${n}`).join()}]`)
   it.each([
     ["modle: x", "modle is not a known key. The keys here are agent, prompt"],
     ["Timeout-Minutes: 5", "Write timeout_minutes."],
@@ -149,7 +149,7 @@ describe("a wrong file is refused in one line that names it", () => {
     [Buffer.from("\uFEFFmodel: x", "utf16le"), "is not UTF-8"],
     [["a0: &a0 x", ...laughs].join("\n"), "may not hold an alias"],
     [["a0: &a0 []", ...laughs].join("\n"), "may not hold an alias"],
-    [`slug: &a x\nomit: [${Array(200).fill("*a")}]`, "alias count"],
+    [`slug: &a x\nomit: [${Array(200).fill("*a").join()}]`, "alias count"],
     ["omit: &a [*a]", "may not hold an alias"],
     [`omit: ${"[".repeat(10_000)}${"]".repeat(10_000)}`, "nested more than 64 levels"],
     ["#".repeat(70_000), "longer than 32768 characters"],
