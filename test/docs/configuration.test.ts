@@ -54,18 +54,15 @@ describe("the pages on configuration", () => {
   })
 })
 
-it("the example stage runs, is steered by a push and by its command, and publishes once", async () => {
-  const { endings, kinds, messages, results, heads, fates } = await story({
+it("the example stage runs, is steered by a push and by its command, and publishes once", () =>
+  story({
     files: { ...example, "config.yaml": "stages: [docs]" },
     agent: ({ kind }) => ({ seconds: kind === "cold" ? 300 : 30 }),
     events: { 80: push(), 160: say("/fs-docs mind the changelog", "triager") },
-  })
-  expect(messages[0].text).toContain(example["docs.md"].trim())
-  expect(messages.at(-1).text).toContain("Instruction from @triager: mind the changelog")
-  expect({ kinds, endings, fates }).toEqual({
-    kinds: ["cold", "steer", "steer"],
-    endings: ["worked", "evicted", "skipped"],
-    fates: ["answered"],
-  })
-  expect(results).toMatchObject([{ stage: "docs", head: heads[1] }])
-})
+  }).then(({ endings, kinds, messages, results, heads, fates }) => {
+    expect(messages[0].text).toContain(example["docs.md"].trim())
+    expect(messages.at(-1).text).toContain("Instruction from @triager: mind the changelog")
+    expect(kinds).toEqual(["cold", "steer", "steer"])
+    expect({ endings, fates }).toEqual({ endings: ["worked", "evicted", "skipped"], fates: ["answered"] })
+    expect(results).toMatchObject([{ stage: "docs", head: heads[1] }])
+  }))
