@@ -4,6 +4,7 @@ import { Doubt } from "./reconcile.ts"
 import { keyOf, type Now } from "./request.ts"
 import type { Run } from "./run.ts"
 import { changes } from "./state.ts"
+import { slackMinutes } from "./workflow.ts"
 
 /** A run of the item, and the verdict on it if one was sought. */
 export interface Judged {
@@ -40,23 +41,28 @@ export const tally = (all: ReadonlyArray<Judged>) => ({
 export const explains = (run: Run, doubt: Doubt): boolean =>
   Doubt.$is("Command")(doubt) ? commentOf(run) === doubt.comment.id : run.event !== "issue_comment"
 
+/** A run this much older than another may still join the queue after it. */
+const slowestRoute = slackMinutes * 60_000
+
 /** Which of an item's runs are worth the request that a verdict costs. */
 export const worthJudging = (shown: Shown, now: Now, doubts: ReadonlyArray<Doubt>): ((run: Run) => boolean) => {
   const intact = new Set(now.item.comments.filter(({ edit }) => edit === undefined).map(({ id }) => id))
   const differs = changes(shown.state, now.item).length > 0
-  // Whether an evicted request has had its last chance depends on every job that may have died since.
-  const inheriting = now.accepted.some((followUp) => {
+  const inherited = now.accepted.filter((followUp) => {
     const key = keyOf(followUp)
     return followUp.evictedAt !== undefined && key !== undefined && !shown.requests.has(key)
   })
+  const evictedSince = Math.min(...inherited.map(({ at }) => at - slowestRoute))
   return (run) => {
     const comment = commentOf(run)
+    const isOwn = run.id === now.own?.runId
     if (comment !== undefined && doubts.some((doubt) => explains(run, doubt))) return true
-    // In these runs our job was not chosen, or left nothing undone.
-    if (run.conclusion === "success" || run.conclusion === "skipped" || run.attemptedAt < now.since) return false
+    if (run.conclusion === "skipped" || run.attemptedAt < now.since) return false
+    // Whether an evicted request has had its last chance depends on every job that has started since.
+    if (run.attemptedAt >= evictedSince && !isOwn) return true
+    if (run.conclusion === "success") return false
     if (run.attempt > 1 && !shown.requests.has(`${run.id}.${run.attempt}`)) return true
-    if (run.id === now.own?.runId) return false
-    if (inheriting) return true
+    if (isOwn) return false
     if (comment === undefined) return differs && !shown.runs.has(run.id)
     return !intact.has(comment) && !shown.requests.has(`${comment}`) && !shown.refused.has(comment)
   }

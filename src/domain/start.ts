@@ -33,14 +33,8 @@ export const chooseStart = (harness: Harness, last: Covers | undefined, update: 
   return reason === undefined ? Start.Warm({ last }) : Start.Cold({ reason })
 }
 
-/** Whether an update is a push and nothing else. What else differs beside its one run had no run, and so no claim. */
-export const isOnlyPush = (harness: Harness, { requests, changed, runs }: Update): boolean =>
-  harness.warmStart &&
-  !writes(harness) &&
-  requests.length === 0 &&
-  changed.includes("head") &&
-  !changed.includes("base") &&
-  (changed.length === 1 || runs.length === 1)
+export const isOnlyPush = (harness: Harness, { requests, changed }: Update): boolean =>
+  harness.warmStart && !writes(harness) && requests.length === 0 && changed.join() === "head"
 
 export const mayCarryOver = (harness: Harness, last: Covers, update: Update): boolean =>
   isOnlyPush(harness, update) && obstacle(harness, last, update) === undefined

@@ -57,7 +57,7 @@ const carryOver = Effect.fn("carryOver")(function* (shift: Shift, desk: Desk, up
   if (diff === undefined || !isSameDiff(last, diff)) return false
 
   yield* shift.board.step(`No agent is needed for ${describeUpdate(update)}: its diff is the same.`)
-  const state = { ...last.state, head: diff.head }
+  const state = stateOf(update.item)
   const shown = { ...consume(before, update.runs), state }
   const body = "No agent ran, and the last result stands."
   const result: Result =

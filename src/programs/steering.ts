@@ -3,6 +3,7 @@ import { type Cap, nearCap, shareOf } from "../domain/budget.ts"
 import { type Coverage, promised } from "../domain/conversation.ts"
 import { type Audience, causesOf, consume, Decision, Doubt, type Update } from "../domain/reconcile.ts"
 import { isOnlyPush, isSameDiff } from "../domain/start.ts"
+import { stateOf } from "../domain/state.ts"
 import { describeUpdate } from "../domain/status.ts"
 import { Steerer } from "../services/steerer.ts"
 import { diffOf, prepareSteer, type Site } from "./briefing.ts"
@@ -57,13 +58,13 @@ export const makeSteering = Effect.fn("makeSteering")(function* (
 
   const deliver = Effect.fn("deliver")(
     function* (coverage: Coverage, update: Update) {
-      const { read, shown } = coverage
+      const { read } = coverage
       const diff =
         update.changed.includes("head") || update.changed.includes("base")
           ? yield* diffOf(desk, update.item)
           : coverage.diff
-      if (read && diff && shown.state && isOnlyPush(harness, update) && isSameDiff(read, diff)) {
-        const state = { ...shown.state, head: diff.head }
+      if (read && diff && isOnlyPush(harness, update) && isSameDiff(read, diff)) {
+        const state = stateOf(update.item)
         yield* extend((sofar) => ({ ...sofar, diff, shown: { ...consume(sofar.shown, update.runs), state } }))
         return yield* board.step(`Absorbed ${describeUpdate(update)}, whose diff is the same.`)
       }
