@@ -82,7 +82,7 @@ export const withDefaults = (
     stallMinutes: file.stall_minutes ?? 15,
     steer: {
       enabled: file.steer?.enabled ?? true,
-      maxSteers: file.steer?.max_steers || 5,
+      maxSteers: file.steer?.max_steers ?? 5,
       pollIntervalSeconds: file.steer?.poll_interval_seconds || 5,
     },
     warmStart: file.warm_start ?? true,

@@ -68,7 +68,7 @@ const common = {
   stall_minutes: about("How long the agent may stay silent.", whole(1, stageJobMinutes - slackMinutes)),
   steer: block({
     enabled: about("Deliver updates into the live session.", Switch),
-    max_steers: about("Steers in one run. 0 means the default.", whole(0, 1000)),
+    max_steers: about("The most steers in one run.", whole(0, 1000)),
     poll_interval_seconds: about("How often to look at the item. 0 means the default.", whole(0, 600)),
   }),
   warm_start: about("Start from the last result, and read only what changed since.", Switch),

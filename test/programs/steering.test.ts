@@ -1,5 +1,6 @@
 import { Effect, Layer } from "effect"
 import { describe, expect, it } from "vitest"
+import { renderWorkflow } from "../../src/domain/workflow.ts"
 import { Steerer } from "../../src/services/steerer.ts"
 import { push, say, story } from "../support/story.ts"
 
@@ -37,6 +38,11 @@ describe("steering", () => {
     const { kinds, fates, item } = await story({ files: config("steer: { enabled: false }"), events })
     expect([kinds, fates]).toEqual([["cold", "warm"], ["answered"]])
     expect(item.reviews.map(({ body }) => body.includes("**Stale:**"))).toEqual([true, false])
+  })
+
+  it("sends no steer under a cap of none", async () => {
+    const { kinds } = await story({ files: config("steer: { max_steers: 0 }"), events: { 100: push() } })
+    expect(kinds).toEqual(["cold", "warm"])
   })
 
   it("does not steer with less than five minutes left", async () => {
@@ -93,7 +99,6 @@ describe("steering", () => {
     ["may not read runs", (text) => text.replaceAll(/ +actions: read.*\n/g, ""), "our run cannot be read"],
     ["cannot tell which job it is", (text) => text.replaceAll("name: Stage ", "name: Agent "), "lists no job named"],
   ])("says why and works unsteered when it %s", async (_, change, why) => {
-    const { renderWorkflow } = await import("../../src/domain/workflow.ts")
     const { kinds, fates, log } = await story({
       workflow: change(renderWorkflow()),
       events: { 100: say("/fs-review check it") },

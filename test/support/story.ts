@@ -26,7 +26,7 @@ export const editingResults = (edit) => () =>
   )
 
 /** Opens an item, has `events` happen at their seconds, and gives what came of it once every run has ended. */
-export const story = ({ files = {}, open = (writer) => writer.openPull(), events = {}, ...options }) =>
+export const story = async ({ files = {}, open = (writer) => writer.openPull(), events = {}, ...options }) =>
   Effect.gen(function* () {
     const world = yield* makeWorld({
       users,
