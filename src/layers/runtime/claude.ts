@@ -1,11 +1,10 @@
 import { Schema } from "effect"
+import { Literal, optional, Struct, String as Text, Union } from "effect/Schema"
 import { AgentEvent } from "../../domain/agent.ts"
 import { addUsage, noUsage, totalTokens, type Usage } from "../../domain/usage.ts"
 import { duplex, type Protocol, type Step } from "./duplex.ts"
 import type { Runtime } from "./runtime.ts"
 import { Count, interrupted, turnFailed } from "./wire.ts"
-
-const { Struct, Literal, Union, String: Text, optional } = Schema
 
 const ByModel = Schema.Record({
   key: Text,

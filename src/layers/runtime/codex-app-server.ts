@@ -1,11 +1,10 @@
 import { Schema } from "effect"
+import { Literal, NullishOr, optional, Struct, String as Text, Union } from "effect/Schema"
 import { AgentEvent, type Message } from "../../domain/agent.ts"
 import { apart, codex, codexLaunch, Item, toolCalled, withoutMentions } from "./codex.ts"
 import { duplex, type Protocol, type Step } from "./duplex.ts"
 import type { Runtime } from "./runtime.ts"
 import { Count, interrupted, turnFailed } from "./wire.ts"
-
-const { Struct, Literal, Union, String: Text, optional, NullishOr } = Schema
 
 const Id = Union(Text, Schema.Number)
 const Failure = Struct({ message: Text, codexErrorInfo: optional(Schema.Unknown) })

@@ -1,10 +1,9 @@
 import { Effect, Option, Schema } from "effect"
+import { Literal, Struct, String as Text } from "effect/Schema"
 import { AgentEvent } from "../../domain/agent.ts"
 import type { Box } from "../../services/sandbox.ts"
 import { apart, Item, toolCalled } from "./codex.ts"
 import { Count } from "./wire.ts"
-
-const { Struct, Literal, String: Text } = Schema
 
 const Tokens = Struct({
   input_tokens: Count,

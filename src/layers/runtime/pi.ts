@@ -1,12 +1,11 @@
 import { randomUUID } from "node:crypto"
 import { Schema } from "effect"
+import { Literal, optional, Struct, String as Text, Union } from "effect/Schema"
 import { AgentEvent, type Message } from "../../domain/agent.ts"
 import { addUsage, noUsage, type Usage } from "../../domain/usage.ts"
 import { duplex, type Protocol, type Step } from "./duplex.ts"
 import type { Runtime } from "./runtime.ts"
 import { Count, interrupted, turnFailed } from "./wire.ts"
-
-const { Struct, Literal, Union, String: Text, optional } = Schema
 
 const Tokens = Struct({
   input: Count,
