@@ -3,8 +3,7 @@ import type { Diff } from "./diff.ts"
 import { type Contents, paragraphs, sections } from "./envelope.ts"
 import { type Harness, writes } from "./harness.ts"
 import type { Item } from "./item.ts"
-
-export const resultFile = "agent-result.json"
+import { resultFile } from "./result.ts"
 
 /** The names of the staged files. A patch is named for its head, so that a later one never replaces it mid-read. */
 export const inputs = {

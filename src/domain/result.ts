@@ -1,6 +1,9 @@
 import { Either, ParseResult, Schema } from "effect"
 import type { Harness } from "./harness.ts"
 import { Action } from "./receipt.ts"
+import { parseJson } from "./settings-file.ts"
+
+export const resultFile = "agent-result.json"
 
 /** The most bytes that a result file may have. */
 export const resultLimit = 4 * 1024 * 1024
@@ -61,14 +64,9 @@ export const parseResult = (
   { head, mask }: { readonly head: string | undefined; readonly mask: (text: string) => string },
 ): Either.Either<{ readonly result: Result; readonly json: string }, string> =>
   Either.gen(function* () {
-    const json = yield* Either.try({
-      try: (): unknown =>
-        JSON.parse(new TextDecoder().decode(bytes), (_, value) => (typeof value === "string" ? mask(value) : value)),
-      catch: (error) =>
-        error instanceof SyntaxError
-          ? `The result is not JSON in UTF-8: ${error.message}`
-          : "The result is nested too deeply.",
-    })
+    const read = (text: string) => Either.mapLeft(parseJson({ path: resultFile, text }), ({ message }) => message)
+    const text = mask(JSON.stringify(yield* read(new TextDecoder().decode(bytes)), undefined, 2))
+    const json = yield* read(text)
     const misfit = harness.check(json)
     if (misfit !== undefined) return yield* Either.left(`The result does not fit its schema: ${misfit}`)
     const result = yield* Either.mapLeft(decoders[harness.publish](json), (error) => {
@@ -78,5 +76,5 @@ export const parseResult = (
     if (result.kind === "review" && (result.head_sha ?? head) !== head) {
       return yield* Either.left(`The result names head ${result.head_sha}, but the head to review is ${head}.`)
     }
-    return { result, json: JSON.stringify(json, undefined, 2) }
+    return { result, json: text }
   })
