@@ -84,11 +84,15 @@ const withoutEmptyKeys = (value: unknown): unknown =>
       )
     : value
 
-const complaint = ({ _tag, path, message }: ParseResult.ArrayFormatterIssue): string => {
-  const key = path
+/** A place in a file, as a person would write it: `steer.max_steers`, or `events[2].at`. */
+export const keyAt = (path: ReadonlyArray<PropertyKey>): string =>
+  path
     .map((step) => (typeof step === "number" ? `[${step}]` : `.${String(step)}`))
     .join("")
     .slice(1, 100)
+
+const complaint = ({ _tag, path, message }: ParseResult.ArrayFormatterIssue): string => {
+  const key = keyAt(path)
   if (key === "") return "must hold keys and values, such as `model: sonnet`."
   if (_tag !== "Unexpected") return `${key} ${message}.`
   if (fullsendOnly.has(key))

@@ -2,6 +2,7 @@ import { createPrivateKey } from "node:crypto"
 import { Clock, Duration, Effect, Redacted, Schema, SynchronizedRef } from "effect"
 import { CredentialError, type Refresher } from "../../services/credentials.ts"
 import { type Environment, setting } from "../outbound.ts"
+import { proxiedFetch } from "../proxied-fetch.ts"
 import type { Secrets } from "./secrets.ts"
 
 /** A token lives an hour. The refresher replaces it well before it is too old to hand out. */
@@ -38,7 +39,8 @@ export const githubApp = Effect.fnUntraced(function* (
   const client = async (signal: AbortSignal) => {
     const { Octokit } = await import("@octokit/rest")
     const quiet = { debug() {}, info() {}, warn() {}, error() {} }
-    return new Octokit({ baseUrl: setting(env, "GITHUB_API_URL"), request: { fetch, signal }, log: quiet }).request
+    const request = { fetch: fetch ?? proxiedFetch(env), signal }
+    return new Octokit({ baseUrl: setting(env, "GITHUB_API_URL"), request, log: quiet }).request
   }
   const mint = Effect.gen(function* () {
     if (appId === undefined || pem === undefined)

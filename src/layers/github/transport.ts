@@ -1,9 +1,10 @@
+import { json } from "node:stream/consumers"
 import { Octokit } from "@octokit/rest"
 import { Clock, type Duration, Effect, Option, ParseResult, Redacted, Schema } from "effect"
 import { type Author, ForgeError } from "../../services/forge.ts"
 import type { Environment } from "../outbound.ts"
+import { proxiedFetch } from "../proxied-fetch.ts"
 import { type Answer, Fault, faultOf, type Headers } from "./fault.ts"
-import { proxiedFetch } from "./fetch.ts"
 import { persistence } from "./persistence.ts"
 
 export interface GitHubSettings {
@@ -90,14 +91,17 @@ export const makeTransport = (settings: GitHubSettings) => {
 
   const exchange = (request: Request, token: string) =>
     Effect.tryPromise({
-      try: (signal): Promise<Answer> =>
-        octokit.request(request.route, {
+      try: async (signal): Promise<Answer> => {
+        const { status, headers, data } = await octokit.request(request.route, {
           ...(request.route.includes("{owner}") && { owner, repo }),
           ...request.params,
           // GitHub lets caches keep an answer for a minute.
           headers: { authorization: `token ${token}`, "cache-control": "no-cache", "if-none-match": request.etag },
-          request: { signal },
-        }),
+          // Octokit's own parser guards large integers, of which we read none, and is several times slower.
+          request: { signal, parseSuccessResponseBody: false },
+        })
+        return { status, headers, data: await json(data).catch(() => undefined) }
+      },
       catch: (error) => ({ answer: answerIn(error), words: error instanceof Error ? error.message : String(error) }),
     }).pipe(
       Effect.catchAll(({ answer, words }) =>

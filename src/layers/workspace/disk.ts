@@ -1,4 +1,4 @@
-import { mkdir, mkdtemp, readdir, rename, rm, writeFile } from "node:fs/promises"
+import { mkdir, readdir, rename, rm, writeFile } from "node:fs/promises"
 import { dirname, join } from "node:path"
 import { Effect } from "effect"
 import { failure } from "./git.ts"
@@ -8,15 +8,6 @@ export const onDisk = <A>(work: () => Promise<A>) =>
     try: work,
     catch: (cause) => failure({ message: `The workspace could not use the disk: ${String(cause)}` }),
   })
-
-export const scratchFolder = (parent: string) =>
-  Effect.acquireRelease(
-    onDisk(() => mkdtemp(join(parent, "flightsteer-"))),
-    (folder) =>
-      onDisk(() => rm(folder, { recursive: true, force: true, maxRetries: 3 })).pipe(
-        Effect.catchAll(({ message }) => Effect.logWarning(message)),
-      ),
-  )
 
 /** Replaces a file in one step, so that a reader never sees half of it. */
 export const replaceFile = (path: string, text: string) =>

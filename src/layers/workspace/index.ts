@@ -1,12 +1,12 @@
 import { mkdir } from "node:fs/promises"
-import { tmpdir } from "node:os"
-import { join, resolve } from "node:path"
+import { join } from "node:path"
 import { Effect, Layer, type Scope } from "effect"
 import { matcher } from "../../domain/patch.ts"
 import { type Desk, Workspace, type WorkspaceError } from "../../services/workspace.ts"
+import { scratchFolder } from "../scratch.ts"
 import { checkOut, initCheckout } from "./checkout.ts"
 import { diffsOf } from "./diffs.ts"
-import { onDisk, replaceFile, scratchFolder } from "./disk.ts"
+import { onDisk, replaceFile } from "./disk.ts"
 import { type Committer, failure, gitIn } from "./git.ts"
 import { guidanceOf } from "./guidance.ts"
 import { handoverOf } from "./handover.ts"
@@ -29,7 +29,7 @@ const openDesk = Effect.fn("Workspace.open")(function* (
   options: GitWorkspaceOptions,
   omit: ReadonlyArray<string>,
 ): Effect.fn.Return<Desk, WorkspaceError, Scope.Scope> {
-  const root = yield* scratchFolder(resolve(options.env.RUNNER_TEMP || tmpdir()))
+  const root = yield* Effect.mapError(scratchFolder("desk", options.env.RUNNER_TEMP || undefined), failure)
   const folders = { checkout: join(root, "checkout"), inputs: join(root, "inputs") }
   yield* onDisk(() => Promise.all([mkdir(folders.checkout), mkdir(folders.inputs)]))
   const git = gitIn({ gitDir: join(root, "repository.git") }, options)

@@ -3,7 +3,14 @@ import { buffer } from "node:stream/consumers"
 import { Effect, Either, ParseResult, Schema } from "effect"
 import { ConfigFile } from "../../domain/harness-file.ts"
 import { isBot } from "../../domain/item.ts"
-import { decodeYaml, fault, parseJson, type SettingsError, type SettingsFile } from "../../domain/settings-file.ts"
+import {
+  decodeYaml,
+  fault,
+  keyAt,
+  parseJson,
+  type SettingsError,
+  type SettingsFile,
+} from "../../domain/settings-file.ts"
 import {
   commentEvent,
   configOf,
@@ -15,10 +22,7 @@ import {
 } from "./scenario.ts"
 
 const complaint = ({ _tag, path, message }: ParseResult.ArrayFormatterIssue): string => {
-  const key = path
-    .map((step) => (typeof step === "number" ? `[${step}]` : `.${String(step)}`))
-    .join("")
-    .slice(1, 100)
+  const key = keyAt(path)
   if (key === "") return "must hold an object with users and events."
   if (key.endsWith(".do")) return `${key} must be one of ${eventNames.join(", ")}.`
   if (_tag === "Missing") return `${key} is missing.`
