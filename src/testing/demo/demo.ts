@@ -53,7 +53,7 @@ export const demo = Effect.fn("demo")(function* (options: DemoOptions) {
   const equipment = yield* equip(runtime, env)
   const cli = `${runtime.name} ${runtime.release.version}`
   print(`Real: the workflow and the action that \`init\` writes, git, ${cli}, and the ${sandbox} sandbox.`)
-  print("Stand-ins: GitHub and the people on it are simulated, and the model follows a script.\n")
+  print("Stand-ins: GitHub and the people on it are simulated, the model follows a script, and its key is a dummy.\n")
 
   const config = { runtime: runtime.name, sandbox }
   const world = yield* makeLiveWorld({ users, files: project, config, equipment })

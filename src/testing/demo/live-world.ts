@@ -107,7 +107,7 @@ export const makeLiveWorld = Effect.fnUntraced(function* (options: LiveOptions) 
     const log: Array<string> = []
     const step = yield* startJob(assignment, { folder, node, env: { ...env, ...own } }, (line) => {
       log.push(line)
-      if (!line.startsWith("::")) narrate("runner", line)
+      narrate("runner", line)
     })
     const live = { ...step, job, folder, token, log }
     jobs.push(live)
