@@ -4,7 +4,7 @@ import { readEvent } from "../layers/local/event-file.ts"
 import { type Environment, setting } from "../layers/outbound.ts"
 import { UsageError } from "./launch.ts"
 
-export const required = (env: Environment, name: string) =>
+const required = (env: Environment, name: string) =>
   Effect.mapError(
     Effect.fromNullable(setting(env, name)),
     () =>

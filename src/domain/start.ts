@@ -6,7 +6,7 @@ import type { Update } from "./reconcile.ts"
 import { isRerun, wantsFullPass } from "./request.ts"
 
 /** After this many warm passes in a row, the next one reads everything. */
-export const maxWarmPasses = 10
+const maxWarmPasses = 10
 
 export type Start = Data.TaggedEnum<{
   Cold: { readonly reason: string }

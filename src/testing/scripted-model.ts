@@ -178,5 +178,3 @@ export const scriptedModel = Effect.fn("scriptedModel")(function* (script: Scrip
     ),
   }
 })
-
-export type ScriptedModel = Effect.Effect.Success<ReturnType<typeof scriptedModel>>

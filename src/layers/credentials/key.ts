@@ -9,7 +9,7 @@ import type { Secrets } from "./secrets.ts"
 const anyOf = (names: ReadonlyArray<string>) => names.join(", ").replace(/, (?=\w+$)/, " or ")
 
 /** The first key that is set for these APIs, which of them it is for, and where it goes. It starts nothing. */
-export const findKey = Effect.fnUntraced(function* (apis: ReadonlyArray<ModelApi>, env: Environment) {
+const findKey = Effect.fnUntraced(function* (apis: ReadonlyArray<ModelApi>, env: Environment) {
   const kinds = apis.flatMap((api) =>
     providers[api].keys.map((kind) => ({ api, kind, key: setting(env, kind.variable) })),
   )

@@ -9,7 +9,7 @@ import { which } from "./toolchains.ts"
 export const systemFolders = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/nix/store"]
 
 /** New namespaces of every kind, no capabilities, and the system's programs. */
-export const confinement = (): ReadonlyArray<string> => [
+const confinement = (): ReadonlyArray<string> => [
   ..."--unshare-all --unshare-user --die-with-parent --new-session --cap-drop ALL".split(" "),
   ..."--uid 1000 --gid 1000 --hostname sandbox --dev /dev --tmpfs /tmp".split(" "),
   // When the runner is root, so is the agent to the kernel, which lets root change its settings without a capability.

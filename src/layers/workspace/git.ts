@@ -17,7 +17,7 @@ export interface Call {
 
 type Args = readonly [string, ...ReadonlyArray<string>]
 
-export const timeLimit = Duration.minutes(10)
+const timeLimit = Duration.minutes(10)
 
 /** What git needs of the runner's environment to reach a server. */
 const inherited = /^(PATH|(https?|all|no)_proxy|SSL_CERT_(FILE|DIR)|GIT_SSL_CA(INFO|PATH))$/i

@@ -122,7 +122,7 @@ export const dismissReview = (model: Model, item: PullItem, review: ReviewState,
 }
 
 /** Label names ignore case. */
-export const findLabel = (labels: Iterable<string>, name: string): string | undefined =>
+const findLabel = (labels: Iterable<string>, name: string): string | undefined =>
   [...labels].find((label) => label.toLowerCase() === name.toLowerCase())
 
 /** A label that does not exist is created. */

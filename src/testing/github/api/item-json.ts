@@ -20,13 +20,13 @@ import {
   userJson,
 } from "./repository-json.ts"
 
-export const itemPage = (model: Model, item: ItemState): string =>
+const itemPage = (model: Model, item: ItemState): string =>
   `${model.serverUrl}/${model.name}/${item.pull ? "pull" : "issues"}/${item.number}`
 
 export const commentNodeId = (id: number): string => `IC_${id}`
 
 /** It says nothing of a role: even a maintainer can show as a contributor. */
-export const association = (login: string): string => (isBot(login) ? "NONE" : "CONTRIBUTOR")
+const association = (login: string): string => (isBot(login) ? "NONE" : "CONTRIBUTOR")
 
 export const labelJson = (model: Model, name: string) => {
   const id = Math.abs(Hash.string(name))
