@@ -18,8 +18,8 @@ export const run = Command.make(
     model: text("model", "NAME", "In place of the harness's."),
     effort: text("effort", "LEVEL", "low, medium, high, xhigh or max."),
     sandbox: optional(
-      Options.choice("sandbox", ["bubblewrap", "container", "openshell", "host"]).pipe(Options.withPseudoName("KIND")),
-      "bubblewrap, container or openshell; or host, which isolates nothing.",
+      Options.choice("sandbox", ["bubblewrap", "container", "openshell", "host"]),
+      "In place of the harness's. host isolates nothing.",
     ),
     json: jsonOption,
   },
