@@ -87,6 +87,12 @@ describe("a review", () => {
     expect([item.reviews.length, receipts.length]).toEqual([1, 1])
   })
 
+  it("waits out a rate limit by GitHub's clock, however far the runner's is behind", async () => {
+    const faults = { call: once(isReview, { kind: "primary-limit", status: 403, seconds: 3000 }) }
+    const { results } = await story({ faults, skew: () => -3_600_000 })
+    expect(results).toMatchObject([{ at: expect.closeTo(3640, -1) }])
+  })
+
   it("gets its receipt from the next job if its runner dies first", async () => {
     const faults = { latency: (call) => (isReview(call) ? 10_000 : 0) }
     const events = { 100: say("/fs-review check it"), 707: ({ actions, jobs }) => actions.kill(jobs[0]) }

@@ -35,11 +35,15 @@ const graphqlStatus: Readonly<Record<string, number>> = {
   NOT_FOUND: 404,
 }
 
+/** The milliseconds until the limit resets, by GitHub's clock where the answer tells it: the runner's may be wrong. */
+export const untilReset = (headers: Headers, now: number): number =>
+  Number(headers["x-ratelimit-reset"]) * 1000 - (Date.parse(String(headers.date)) || now)
+
 const waitOf = (headers: Headers, now: number): number | undefined => {
   const after = Number(headers["retry-after"]) * 1000
-  const reset = Number(headers["x-ratelimit-reset"]) * 1000
   if (Number.isFinite(after)) return after
-  return Number(headers["x-ratelimit-remaining"]) === 0 && Number.isFinite(reset) ? reset - now : undefined
+  const reset = untilReset(headers, now)
+  return Number(headers["x-ratelimit-remaining"]) === 0 && Number.isFinite(reset) ? reset : undefined
 }
 
 /** What is wrong with an answer, if anything. `needs` is the permission that the request takes. */

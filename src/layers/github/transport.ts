@@ -4,7 +4,7 @@ import { Clock, type Duration, Effect, Option, ParseResult, Redacted, Schema } f
 import { type Author, ForgeError } from "../../services/forge.ts"
 import type { Environment } from "../outbound.ts"
 import { proxiedFetch } from "../proxied-fetch.ts"
-import { type Answer, Fault, faultOf, type Headers } from "./fault.ts"
+import { type Answer, Fault, faultOf, type Headers, untilReset } from "./fault.ts"
 import { persistence } from "./persistence.ts"
 
 export interface GitHubSettings {
@@ -82,10 +82,10 @@ export const makeTransport = (settings: GitHubSettings) => {
 
   /** For each meter of the job's token, the time until which it is down to its reserve. */
   const lowUntil = new Map<unknown, number>()
-  const meter = (request: Request, headers: Headers) => {
+  const meter = (request: Request, headers: Headers, now: number) => {
     const [remaining, limit] = [Number(headers["x-ratelimit-remaining"]), Number(headers["x-ratelimit-limit"])]
     if (Number.isNaN(remaining + limit)) return
-    const until = remaining <= limit * reserve ? Number(headers["x-ratelimit-reset"]) * 1000 : 0
+    const until = remaining <= limit * reserve ? now + untilReset(headers, now) : 0
     lowUntil.set(request.route.endsWith(graphqlUrl), until)
   }
 
@@ -124,8 +124,9 @@ export const makeTransport = (settings: GitHubSettings) => {
       ? yield* Effect.mapError(app.token, ({ message }) => new Fault({ reason: "forbidden", detail: message }))
       : settings.token
     const answer = yield* exchange(request, Redacted.value(token))
-    if (!app) meter(request, answer.headers)
-    const fault = faultOf(answer, request.needs, yield* Clock.currentTimeMillis)
+    const now = yield* Clock.currentTimeMillis
+    if (!app) meter(request, answer.headers, now)
+    const fault = faultOf(answer, request.needs, now)
     return fault ? yield* fault : answer
   })
 
