@@ -41,7 +41,7 @@ const options = Effect.try(() =>
 
 const inWorker = (seeds: ReadonlyArray<number>) =>
   Effect.async<Findings>((resume) => {
-    new Worker(new URL(import.meta.url), { workerData: seeds })
+    new Worker(new URL(import.meta.url), { workerData: seeds, resourceLimits: { maxYoungGenerationSizeMb: 128 } })
       .once("message", (findings) => resume(Effect.succeed(findings)))
       .once("error", (error) => resume(Effect.die(error)))
   })

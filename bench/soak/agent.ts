@@ -18,7 +18,7 @@ export const makeAgent = (setup: Setup, fired: (name: string) => void) => {
     const key = `${job.run.cause.item.number} ${kind === "steer" ? kind : "brief"}`
     const poisoned = outsideContext(text).includes(poison)
     const fault = poisoned ? "fails" : armed.get(key)
-    const seconds = kind === "cold" ? (setup.coldSeconds ?? 60) : 20
+    const seconds = kind === "cold" ? (setup.coldSeconds ?? 60) : text.startsWith("Runner note:") ? 5 : 20
     if (fault === undefined) return { seconds }
     fired(poisoned ? "poison-request" : `agent-${fault}`)
     armed.delete(key)

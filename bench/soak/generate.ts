@@ -1,6 +1,7 @@
 import { type Dice, makeDice } from "./dice.ts"
+import { faulty } from "./faulty-motifs.ts"
 import type { History, Setup, Step } from "./history.ts"
-import { type Beat, everyday, faulty, type Scene } from "./motifs.ts"
+import { type Beat, everyday, type Scene } from "./motifs.ts"
 
 const setupOf = ({ maybe, pick, between }: Dice): Setup => ({
   ...maybe(0.3, { queue: "max", ...maybe(0.4, { newestFirst: true }) }),

@@ -16,7 +16,7 @@ export const termsOf = (setup: Setup): Terms => ({
   maxSteers: setup.steering === "off" ? 0 : setup.steering === "capped" ? 1 : 5,
   timeoutMinutes: setup.shortTimeout ? 6 : 20,
   mayApprove: setup.verdicts === true,
-  runUsd: setup.budget === "run" ? 0.05 : 10,
+  runUsd: setup.budget === "run" ? 0.035 : 10,
   itemUsd: setup.budget === "item" ? 0.08 : Infinity,
 })
 
@@ -48,11 +48,11 @@ export const install = Effect.fnUntraced(function* (setup: Setup) {
   const files = filesOf(setup)
   const key = JSON.stringify(files)
   if (!loaded.has(key)) {
-    const fresh = yield* Effect.orDie(settingsFromText(files))
+    const fresh = yield* settingsFromText(files)
     // Every setup has the same result schemas, which are slow to compile.
     const [first = fresh] = loaded.values()
     const stages = fresh.stages.map((stage, index) => ({ ...stage, check: first.stages[index]?.check ?? stage.check }))
     loaded.set(key, { ...fresh, stages })
   }
-  return { settings: yield* Effect.orDie(Effect.fromNullable(loaded.get(key))), workflow: renderWorkflow(setup) }
-})
+  return { settings: yield* Effect.fromNullable(loaded.get(key)), workflow: renderWorkflow(setup) }
+}, Effect.orDie)

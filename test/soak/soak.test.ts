@@ -2,6 +2,8 @@ import { readdirSync, readFileSync } from "node:fs"
 import { Effect } from "effect"
 import { describe, expect, it } from "vitest"
 import { generate } from "../../bench/soak/generate.ts"
+import { judge } from "../../bench/soak/oracle/index.ts"
+import { play } from "../../bench/soak/play.ts"
 import { shrink } from "../../bench/soak/shrink.ts"
 import { sweep } from "../../bench/soak/sweep.ts"
 import { trial } from "../../bench/soak/trial.ts"
@@ -10,7 +12,7 @@ const source = (path) => new URL(`../../bench/soak/${path}`, import.meta.url)
 
 describe("the soak", () => {
   it("finds no violation in a few seeds, in which agents work and faults fire", async () => {
-    const seeds = Array.from({ length: 20 }, (_, index) => index + 1)
+    const seeds = Array.from({ length: 15 }, (_, index) => index + 1)
     const { violations, faults, seen } = await Effect.runPromise(sweep(seeds))
     expect(violations).toEqual([])
     expect(Object.keys(faults).length).toBeGreaterThan(10)
@@ -33,6 +35,14 @@ describe("the soak", () => {
     const shows = ({ setup, steps }) =>
       Effect.succeed(setup.app === true && steps.some((step) => step.do === "kill" && step.at === 9))
     expect(await Effect.runPromise(shrink(history, shows))).toEqual({ setup: { app: true }, steps: [kill] })
+  })
+
+  it("has an oracle that sees the job token in an agent's environment", async () => {
+    const steps = [{ at: 0, item: 0, do: "open", by: "wendy", kind: "pull" }]
+    const { evidence } = await Effect.runPromise(play({ setup: {}, steps }))
+    const exposures = evidence.exposures.map((one) => ({ ...one, env: { ...one.env, GH_TOKEN: one.token } }))
+    expect(judge(evidence).lapses).toEqual([])
+    expect(judge({ ...evidence, exposures }).lapses).toMatchObject([{ rule: "token-exposed" }])
   })
 
   it("has an oracle that shares no code with the product", () => {

@@ -2,7 +2,7 @@
 import { outsideContext, type SentMessage } from "../../../src/testing/agent-script.ts"
 import type { JobState } from "../../../src/testing/github/run-state.ts"
 import type { Lapse, Session } from "./evidence.ts"
-import { fromOn } from "./excuses.ts"
+import { forAll, fromOn, unseen } from "./excuses.ts"
 import { fatesOf } from "./fates.ts"
 import { type Lane, name, type Request } from "./lane.ts"
 import { askIn, firstBody } from "./markers.ts"
@@ -41,6 +41,12 @@ const bar = (lane: Lane, request: Request, job: JobState, at: number): string | 
   return last && last !== job && fromOn(lane, last).includes(job) ? "after-last-chance" : undefined
 }
 
+/** A job knows that a last chance has passed only from the run of a job that started since. */
+const unaware = (lane: Lane, request: Request, job: JobState, at: number): string | undefined => {
+  const since = fromOn(lane, lane.lastChance(request.job) ?? job)
+  return forAll(since.slice(0, since.indexOf(job)), (earlier) => unseen(lane, job, earlier, at))
+}
+
 function* spending(lane: Lane, { job, messages }: Session): Iterable<Lapse> {
   const unsent = new Set(lane.requests)
   const unspent = new Set(lane.jobs.filter((one) => !lane.requests.some((request) => request.job === one)))
@@ -61,8 +67,13 @@ function* spending(lane: Lane, { job, messages }: Session): Iterable<Lapse> {
       const candidates = [...unsent].filter((request) => wordings(lane, request, sentAt).includes(words))
       const bars = candidates.map((request) => bar(lane, request, job, sentAt))
       const source = candidates[bars.indexOf(undefined)]
-      if (source) unsent.delete(source)
-      else yield { rule: `instruction-${bars[0] ?? "unauthorized"}`, text: `${subject} ${JSON.stringify(words)}.` }
+      if (source) {
+        unsent.delete(source)
+        continue
+      }
+      const late = candidates[bars.indexOf("after-last-chance")]
+      const rule = `instruction-${late ? "after-last-chance" : (bars[0] ?? "unauthorized")}`
+      yield { rule, text: `${subject} ${JSON.stringify(words)}.`, excuse: late && unaware(lane, late, job, sentAt) }
     }
     const rest = amendments.reduce((text, words) => text.replace(words, ""), outsideContext(message.text))
     const [stray] = /\bnote\d+\b/.exec(rest) ?? []

@@ -1,7 +1,7 @@
 /** Guarantee 1: each authorized request gets one fate that a person can see, and the fate that it deserves. */
 import type { JobState } from "../../../src/testing/github/run-state.ts"
 import type { Lapse } from "./evidence.ts"
-import { forAll, fromOn, metOutage, silenced, unseen, wasCancelled } from "./excuses.ts"
+import { forAll, fromOn, metOutage, second, silenced, unseen, wasCancelled } from "./excuses.ts"
 import { type Lane, name, type Receipt, type Request } from "./lane.ts"
 import { askIn, firstBody, versionsOf, visible } from "./markers.ts"
 
@@ -18,13 +18,13 @@ export const withdrawnAt = (lane: Lane, { comment }: Request): number => {
 }
 
 /** Whether a stop, or the item's closing, came after the job's event and by `at`. */
-export const wasStopped = (lane: Lane, job: JobState, at = Infinity): boolean => {
-  const asked = job.attempt > 1 ? job.createdAt - 20_000 : job.run.createdAt
+export const wasStopped = (lane: Lane, job: JobState, at: number): boolean => {
+  const asked = job.run.jobs.find(({ attempt, copy }) => attempt === job.attempt && !copy)?.createdAt ?? 0
   const stops = lane.requests.some(
     ({ comment, job: theirs }) =>
       comment !== undefined &&
       theirs.createdAt <= at &&
-      (theirs === job || (job.attempt > 1 ? comment.createdAt >= asked : theirs.run.id >= job.run.id)) &&
+      (theirs === job || (job.attempt > 1 ? comment.createdAt > asked - second : theirs.run.id >= job.run.id)) &&
       versionsOf(comment).some(({ body }) => askIn(body, lane.stage) === "stop"),
   )
   const reopened = (place: number) => lane.events.find((event) => event.action === "reopened" && event.place > place)

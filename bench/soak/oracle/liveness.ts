@@ -28,8 +28,9 @@ const reflects = (lane: Lane, publication: Publication, { run: { cause } }: JobS
 function* changes(lane: Lane): Iterable<Lapse> {
   for (const job of lane.jobs) {
     if (lane.requests.some((request) => request.job === job)) continue
-    if (wasStopped(lane, job) || lane.publications.some((publication) => reflects(lane, publication, job))) continue
+    if (lane.publications.some((publication) => reflects(lane, publication, job))) continue
     const last = lane.lastChance(job)
+    if (wasStopped(lane, job, last?.completedAt ?? Infinity)) continue
     const excuse =
       last === undefined
         ? "no job started after it"

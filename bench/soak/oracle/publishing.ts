@@ -1,6 +1,7 @@
 /** Guarantees 3 and 5: nothing stale passes as current, and nothing is published twice. */
+import type { JobState } from "../../../src/testing/github/run-state.ts"
 import type { Lapse } from "./evidence.ts"
-import { forAll, fromOn, silenced } from "./excuses.ts"
+import { forAll, fromOn, second, silenced } from "./excuses.ts"
 import { type Lane, name, type Publication } from "./lane.ts"
 import { digest, visible } from "./markers.ts"
 
@@ -33,6 +34,15 @@ export function* currency(lane: Lane): Iterable<Lapse> {
   }
 }
 
+/** A commit that no comment told of, and that was off the branch when the job first read the item, left no trace. */
+const erased = (lane: Lane, { commit, claim }: Publication, job: JobState): string | undefined => {
+  const { model, item, posted } = lane
+  if (commit === undefined || posted.some((other) => other.post && other.claim.id === claim.id)) return undefined
+  const readAt = (model.ledger.find((call) => call.job === job.id && call.status === 200)?.at ?? 0) + 5 * second
+  const head = item.pull?.heads.findLast(({ at }) => at <= readAt)?.sha ?? commit
+  return model.repository.mergeBase(head, commit) === commit ? undefined : "a force-push erased the commit"
+}
+
 export function* once(lane: Lane): Iterable<Lapse> {
   for (const [index, { job, commit }] of lane.posted.entries()) {
     if (lane.posted.slice(0, index).some((other) => other.job === job && !other.commit === !commit)) {
@@ -50,9 +60,10 @@ export function* once(lane: Lane): Iterable<Lapse> {
       yield { rule: "receipt-twice", text: `${name(job)} wrote a receipt that was there already.` }
     }
   }
-  for (const { claim, job } of lane.publications) {
+  for (const publication of lane.publications) {
+    const { claim, job } = publication
     if (lane.receipts.some((receipt) => receipt.claim.id === claim.id)) continue
-    const excuse = forAll(fromOn(lane, job), (later) => silenced(lane, later))
+    const excuse = forAll(fromOn(lane, job), (later) => silenced(lane, later) ?? erased(lane, publication, later))
     yield { rule: "no-receipt", text: `The result of ${name(job)} has no receipt.`, excuse }
   }
 }
