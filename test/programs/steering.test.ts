@@ -1,14 +1,16 @@
-import { Effect, Layer } from "effect"
+import { Duration, Effect, Layer } from "effect"
 import { describe, expect, it } from "vitest"
 import { renderWorkflow } from "../../src/domain/workflow.ts"
+import { Credentials } from "../../src/services/credentials.ts"
+import { Sandbox } from "../../src/services/sandbox.ts"
 import { Steerer } from "../../src/services/steerer.ts"
 import { push, say, story } from "../support/story.ts"
 
 const config = (text) => ({ "config.yaml": text })
-const withSteerer = (change) => () =>
+const changing = (tag, change) =>
   Layer.effect(
-    Steerer,
-    Effect.map(Steerer, (steerer) => ({ ...steerer, ...change(steerer) })),
+    tag,
+    Effect.map(tag, (service: object) => ({ ...service, ...change(service) })),
   )
 const faulty =
   (kind, fault) =>
@@ -85,8 +87,8 @@ describe("steering", () => {
 
   it("goes on unsteered with a runtime that cannot steer, and tells the agent whether a watcher runs", async () => {
     const active = []
-    const layers = (steering) =>
-      withSteerer(({ open }) => ({
+    const layers = (steering) => () =>
+      changing(Steerer, ({ open }) => ({
         steering,
         open: (opening) => (active.push(opening.env.FULLSEND_STEER_ACTIVE), open(opening)),
       }))
@@ -119,6 +121,49 @@ describe("steering", () => {
   it("ends an agent that is silent", async () => {
     const { receipts } = await story({ agent: faulty("cold", "hangs") })
     expect(receipts).toMatchObject([{ line: expect.stringContaining("silent for 15m") }])
+  })
+})
+
+describe("the sandbox's lock", () => {
+  it("keeps steers, the checkout's move and renewals apart for ninety minutes", async () => {
+    const writers = { now: 0, most: 0, kinds: new Set() }
+    const slowly = (kind, write) =>
+      Effect.gen(function* () {
+        writers.most = Math.max(writers.most, ++writers.now)
+        writers.kinds.add(kind)
+        yield* Effect.andThen(Effect.sleep("20 seconds"), write)
+        writers.now -= 1
+      })
+    const renewing = (path, every) => ({ name: path, every, renew: Effect.succeed({ path, content: "token" }) })
+    const refreshers = [renewing("oidc", Duration.minutes(4)), renewing("other", Duration.minutes(3))]
+    const slowBox = (box) => ({
+      ...box,
+      sync: slowly("move", box.sync),
+      write: (path, content) =>
+        path.startsWith(box.paths.home) ? slowly("renewal", box.write(path, content)) : box.write(path, content),
+    })
+    const layers = () =>
+      Layer.mergeAll(
+        changing(Credentials, ({ model }) => ({
+          model: (apis) => Effect.map(model(apis), (access) => ({ ...access, refreshers })),
+        })),
+        changing(Sandbox, ({ open }) => ({ open: (spec) => Effect.map(open(spec), slowBox) })),
+        changing(Steerer, ({ open }) => ({
+          open: (opening) =>
+            Effect.map(open(opening), (session) => ({
+              ...session,
+              steer: (message) => slowly("steer", session.steer(message)),
+            })),
+        })),
+      )
+    const { kinds, endings } = await story({
+      files: { "review.yaml": "timeout_minutes: 100\nsteer: { max_steers: 30 }" },
+      agent: ({ index }) => ({ seconds: index === 0 ? 5400 : 1 }),
+      events: Object.fromEntries(Array.from({ length: 25 }, (_, n) => [200 + n * 203, push()])),
+      layers,
+    })
+    expect([kinds.length, endings[0]]).toEqual([26, "worked"])
+    expect(writers).toMatchObject({ most: 1, kinds: new Set(["renewal", "move", "steer"]) })
   })
 })
 
