@@ -1,5 +1,6 @@
 import { Args, Command, Options } from "@effect/cli"
 import { Console, Effect, Option } from "effect"
+import { UsageError } from "../launch.ts"
 import { jsonOption } from "./item-options.ts"
 
 const optional = <A>(option: Options.Options<A>, description: string) =>
@@ -25,6 +26,7 @@ export const run = Command.make(
   },
   Effect.fnUntraced(function* (options) {
     if (options.local) return yield* (yield* Effect.promise(() => import("../local.ts"))).runLocally(options)
+    if (options.base !== undefined) return yield* new UsageError({ message: "--base goes only with --local." })
     const { runJob } = yield* Effect.promise(() => import("../run.ts"))
     const outcome = yield* runJob({ ...options, env: process.env, patience: "62 minutes" })
     if (options.json) yield* Console.log(JSON.stringify({ outcome }))
