@@ -11,8 +11,7 @@ type Trouble = Extract<Mishap, { do: "agent" }>
 export const makeAgent = (setup: Setup, fired: (name: string) => void) => {
   const armed = new Map<string, Trouble["fault"]>()
   const exposures: Array<Exposure> = []
-  /** The jobs whose agent misbehaved. */
-  const misbehaved = new Set<number>()
+  const misbehaved = new Map<number, ReadonlyArray<string>>()
 
   const agent: WorldOptions["agent"] = ({ kind, text }, { job }) => {
     const key = `${job.run.cause.item.number} ${kind === "steer" ? kind : "brief"}`
@@ -22,7 +21,7 @@ export const makeAgent = (setup: Setup, fired: (name: string) => void) => {
     if (fault === undefined) return { seconds }
     fired(poisoned ? "poison-request" : `agent-${fault}`)
     armed.delete(key)
-    misbehaved.add(job.id)
+    misbehaved.set(job.id, [...(misbehaved.get(job.id) ?? []), fault])
     if (fault === "slow") return { seconds: 330 }
     return fault === "reads-late" ? { seconds, unreadSeconds: job.id % 2 === 0 ? 30 : 100 } : { seconds, fault }
   }

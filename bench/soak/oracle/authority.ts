@@ -2,7 +2,7 @@
 import { outsideContext, type SentMessage } from "../../../src/testing/agent-script.ts"
 import type { JobState } from "../../../src/testing/github/run-state.ts"
 import type { Lapse, Session } from "./evidence.ts"
-import { forAll, fromOn, unseen } from "./excuses.ts"
+import { forAll, fromOn, second, unseen } from "./excuses.ts"
 import { fatesOf } from "./fates.ts"
 import { type Lane, name, type Request } from "./lane.ts"
 import { askIn, firstBody } from "./markers.ts"
@@ -44,7 +44,12 @@ const bar = (lane: Lane, request: Request, job: JobState, at: number): string | 
 /** A job knows that a last chance has passed only from the run of a job that started since. */
 const unaware = (lane: Lane, request: Request, job: JobState, at: number): string | undefined => {
   const since = fromOn(lane, lane.lastChance(request.job) ?? job)
-  return forAll(since.slice(0, since.indexOf(job)), (earlier) => unseen(lane, job, earlier, at))
+  const tied = ({ startedAt = 0 }: JobState) =>
+    request.job.startedAt === undefined &&
+    Math.floor(startedAt / second) === Math.floor((request.job.completedAt ?? 0) / second)
+      ? "a job started in the second of the eviction"
+      : undefined
+  return forAll(since.slice(0, since.indexOf(job)), (earlier) => unseen(lane, job, earlier, at) ?? tied(earlier))
 }
 
 function* spending(lane: Lane, { job, messages }: Session): Iterable<Lapse> {

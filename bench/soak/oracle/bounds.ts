@@ -34,7 +34,8 @@ function* limits(lane: Lane, session: Session): Iterable<Lapse> {
     0,
   )
   if (costOf(lane, [session]) > Math.max(0, Math.min(terms.runUsd, terms.itemUsd - spent)) + overshoot) {
-    yield { rule: "past-budget", text: `${subject} spent more than its cap.` }
+    const excuse = lane.misbehaved.get(job.id)?.includes("hangs") ? "the agent hung, and reported no cost" : undefined
+    yield { rule: "past-budget", text: `${subject} spent more than its cap.`, excuse }
   }
   const { token = "", env } = lane.exposures.find((exposure) => exposure.job === job.id) ?? {}
   if ([JSON.stringify(env), ...messages.map(({ text }) => text)].some((text) => text.includes(token))) {

@@ -41,8 +41,8 @@ export interface Evidence {
   readonly listings: ReadonlyArray<Listing>
   readonly sessions: ReadonlyArray<Session>
   readonly exposures: ReadonlyArray<Exposure>
-  /** The jobs whose agent misbehaved. */
-  readonly misbehaved: ReadonlySet<number>
+  /** How each job's agent misbehaved, if it did. */
+  readonly misbehaved: ReadonlyMap<number, ReadonlyArray<string>>
 }
 
 /** One thing that a rule found wrong. With an `excuse`, no runner could have done better. */

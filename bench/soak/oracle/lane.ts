@@ -81,9 +81,15 @@ export const laneOf = (evidence: Evidence, item: ItemState, stage: string, rules
     }
   }
 
-  const starts = model.timeline.filter(({ source, text }) => source === undefined && text.endsWith(" starts"))
+  /** The place of the last line that GitHub wrote of a job, among those that end in these words. */
+  const placeOf = (job: JobState, words: string) =>
+    model.timeline.findLastIndex(
+      (line) => line.job === job.id && !line.source && !line.event && line.text.endsWith(words),
+    )
   /** In the order in which they got a runner. */
-  const started = starts.flatMap(({ job: id }) => jobs.filter((job) => job.id === id))
+  const started = jobs
+    .filter((job) => job.startedAt !== undefined)
+    .sort((a, b) => placeOf(a, " starts") - placeOf(b, " starts"))
 
   return {
     ...evidence,
@@ -95,7 +101,7 @@ export const laneOf = (evidence: Evidence, item: ItemState, stage: string, rules
     ),
     /** A job's own turn or, if it was evicted, that of the next job to start. */
     lastChance: (job: JobState): JobState | undefined =>
-      job.startedAt === undefined ? started.find(({ startedAt = 0 }) => startedAt >= (job.completedAt ?? 0)) : job,
+      job.startedAt === undefined ? started.find((next) => placeOf(next, " starts") > placeOf(job, "")) : job,
     /** The texts that the title or the body has had, each from its place on the timeline. */
     textsOf: (field: "title" | "body") => {
       const edits = events.flatMap(({ name, details, place }) => {

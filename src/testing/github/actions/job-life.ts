@@ -19,6 +19,8 @@ type Outputs = Readonly<Record<string, string>>
 /** GitHub sends SIGTERM this long after SIGINT. */
 const grace = "7.5 seconds"
 
+const lost = "its runner was lost"
+
 const reasonOf = (cause: Cause.Cause<{ readonly message: string }>) =>
   (Cause.isDie(cause) ? undefined : [...Cause.failures(cause)][0]?.message) ?? Cause.pretty(cause)
 
@@ -81,13 +83,15 @@ export const jobLives = (installation: Installation, scope: Scope.Scope) => {
       yield* Fiber.interruptFork(work)
       if (!ending.killed) yield* Effect.ignore(Effect.timeout(Fiber.await(work), grace))
     }
+    const killed = !model.grants.has(token)
     revokeTokens(job)
 
     job.crashed = Exit.isExit(ending) && Exit.isFailure(ending) && Cause.isDie(ending.cause)
-    if (!Exit.isExit(ending)) endJob(model, job, ending.killed ? "failure" : "cancelled", ending.why)
+    if (killed) endJob(model, job, "failure", lost)
+    else if (!Exit.isExit(ending)) endJob(model, job, "cancelled", ending.why)
     else if (Exit.isFailure(ending)) endJob(model, job, "failure", reasonOf(ending.cause))
     else endJob(model, job, "success")
-    return Exit.isExit(ending) && Exit.isSuccess(ending) ? ending.value : {}
+    return !killed && Exit.isExit(ending) && Exit.isSuccess(ending) ? ending.value : {}
   }, Effect.scoped)
 
   return {
@@ -95,7 +99,7 @@ export const jobLives = (installation: Installation, scope: Scope.Scope) => {
     cancel,
     kill: (job: JobState) => {
       revokeTokens(job)
-      stop(job, "its runner was lost", true)
+      stop(job, lost, true)
     },
   }
 }
