@@ -43,7 +43,8 @@ const action = async () => {
   const folder = join(dist, "action")
   const [{ moduleIds }] = await bundle(
     folder,
-    { input: "src/cli/action.ts" },
+    // node-fetch asks for this polyfill only on a Node that has no web streams.
+    { input: "src/cli/action.ts", external: /^web-streams-polyfill/ },
     { entryFileNames: "index.mjs", codeSplitting: false, minify: true },
   )
   const stray = moduleIds.find((id) => id.startsWith(join(root, "src", "testing")))
