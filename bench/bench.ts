@@ -2,18 +2,21 @@
 import { availableParallelism } from "node:os"
 import { join } from "node:path"
 import { isMainThread, parentPort, Worker, workerData } from "node:worker_threads"
-import { Array as Arr, Console, Effect, Either, Record, Schema } from "effect"
+import { Console, Effect, Either, Record, Schema } from "effect"
 import { fault } from "../src/domain/settings-file.ts"
 import { writeText } from "../src/layers/local/files.ts"
 import { readOptions, runBenchmark, whole } from "./command.ts"
 import { renderChart } from "./replay/chart.ts"
 import { figuresOf, tableRow } from "./replay/figures.ts"
 import { policies } from "./replay/policies.ts"
-import { type Batch, type Observations, replay } from "./replay/replay.ts"
+import { type Batch, batchOf, type Replayed, replay } from "./replay/replay.ts"
 import { loadTimelines } from "./replay/timelines.ts"
 
 /** A worker spends its first seconds warming up, which fewer timelines than this do not repay. */
 const timelinesPerWorker = 20
+
+/** A replay makes garbage fast, and nearly all of it dies young. */
+const resourceLimits = { maxYoungGenerationSizeMb: 192 }
 
 const options = readOptions(
   "npm run bench -- [--timelines FILE] [--warm-cost 0.1..10] [--workers 1..64] [--svg FILE] [--json]",
@@ -34,9 +37,9 @@ const options = readOptions(
 )
 
 const inWorker = (batch: Batch) =>
-  Effect.async<Observations>((resume) => {
-    const worker = new Worker(new URL(import.meta.url), { workerData: batch })
-      .once("message", (observations) => resume(Effect.succeed(observations)))
+  Effect.async<ReadonlyArray<Replayed>>((resume) => {
+    const worker = new Worker(new URL(import.meta.url), { workerData: batch, resourceLimits })
+      .once("message", (replayed) => resume(Effect.succeed(replayed)))
       .once("error", (error) => resume(Effect.die(error)))
     return Effect.promise(() => worker.terminate())
   })
@@ -44,19 +47,15 @@ const inWorker = (batch: Batch) =>
 const bench = Effect.gen(function* () {
   const { timelines: path, "warm-cost": warmCost, workers, svg, json } = yield* options
   const timelines = yield* loadTimelines(path)
-  const shares = Arr.split(timelines, Math.min(workers, Math.ceil(timelines.length / timelinesPerWorker)))
-  const parts = yield* Effect.forEach(
-    shares.map((share) => ({ timelines: share, warmCost })),
-    shares.length > 1 ? inWorker : replay,
-    { concurrency: "unbounded" },
-  )
-  const observed = Record.map(policies, (_, name) => parts.flatMap((part) => part[name]))
-  const faults = Object.entries(observed).flatMap(([name, all]) =>
-    all.flatMap((one, index) => one.faults.map((what) => `Timeline [${index}] under ${name}: ${what}.`)),
+  const count = Math.min(workers, Math.ceil(timelines.length / timelinesPerWorker))
+  const work = inWorker(batchOf(timelines, warmCost))
+  const replayed = (yield* Effect.replicateEffect(work, count, { concurrency: "unbounded" })).flat()
+  const faults = replayed.flatMap(({ index, under }) =>
+    Object.entries(under).flatMap(([name, one]) => one.faults.map((what) => `Timeline [${index}], ${name}: ${what}.`)),
   )
   if (faults.length > 0) return yield* Effect.fail({ message: faults.join("\n") })
 
-  const figures = Record.map(observed, figuresOf)
+  const figures = Record.map(policies, (_, name) => figuresOf(replayed.map(({ under }) => under[name])))
   const note = `Simulated: ${timelines.length} pull requests with ${timelines.flat().length} pushes. The agent's time is an assumed formula.`
   yield* Console.error(note)
   yield* json

@@ -1,8 +1,10 @@
-import { Duration, Effect, Layer } from "effect"
+import { Duration, Effect, Layer, Stream } from "effect"
+import { AgentEvent } from "../../src/domain/agent.ts"
 import type { Harness } from "../../src/domain/harness.ts"
 import { renderWorkflow } from "../../src/domain/workflow.ts"
 import { settingsFromText } from "../../src/layers/local/settings.ts"
 import { Credentials } from "../../src/services/credentials.ts"
+import { Steerer } from "../../src/services/steerer.ts"
 import type { WorldOptions } from "../../src/testing/scenario/world.ts"
 import { fullsend, noWatcher, pollingWatcher } from "./baselines.ts"
 
@@ -38,12 +40,26 @@ const ample = Duration.weeks(1)
 const unbounded = (harness: Harness): Harness => ({
   ...harness,
   timeoutMinutes: Duration.toMinutes(ample),
+  stallMinutes: Duration.toMinutes(ample),
   budget: { ...harness.budget, runUsd: Infinity, runTokens: Infinity },
 })
 
 const lastingCredentials = Layer.effect(
   Credentials,
   Effect.map(Credentials, (credentials) => ({ ...credentials, lifetime: ample })),
+)
+
+/** With no cap and no stall timeout nothing needs the agent's signs of life, and they are most of a replay's events. */
+const quietAgent = Layer.effect(
+  Steerer,
+  Effect.map(Steerer, (steerer) => ({
+    ...steerer,
+    open: (opening) =>
+      Effect.map(steerer.open(opening), (session) => ({
+        ...session,
+        events: Stream.filter(session.events, (event) => !AgentEvent.$is("Spent")(event)),
+      })),
+  })),
 )
 
 /** A policy as a world takes it, with timeouts and spending caps out of the way. */
@@ -56,7 +72,8 @@ export const install = Effect.fnUntraced(function* (name: PolicyName) {
       /(?<=timeout-minutes: )\d+/g,
       `${Duration.toMinutes(ample)}`,
     ),
-    layers: (assignment) => Layer.merge(layers?.(assignment) ?? Layer.empty, lastingCredentials),
+    layers: (assignment) =>
+      Layer.provideMerge(layers?.(assignment) ?? Layer.empty, Layer.merge(lastingCredentials, quietAgent)),
     client,
   } satisfies Partial<WorldOptions>
 })

@@ -47,6 +47,7 @@ export const play = Effect.fnUntraced(
   },
   Effect.scoped,
   Effect.provide(virtualTime()),
+  Effect.withTracerEnabled(false),
   Effect.orDie,
 )
 
@@ -54,18 +55,31 @@ export interface Batch {
   readonly timelines: ReadonlyArray<Timeline>
   /** Multiplies the time of each steer and each warm brief. */
   readonly warmCost: number
+  /** One number: how many timelines have been taken. Workers share it, so that none stands idle. */
+  readonly taken: Int32Array
 }
 
-export type Observations = Record<PolicyName, ReadonlyArray<Observation>>
+export interface Replayed {
+  readonly index: number
+  readonly under: Record<PolicyName, Observation>
+}
 
-/** Each timeline under each policy. */
-export const replay = ({ timelines, warmCost }: Batch): Effect.Effect<Observations> =>
-  Effect.all(
-    Record.map(policies, (_, name) =>
-      Effect.flatMap(install(name), (installed) =>
-        Effect.forEach(timelines, (timeline) =>
-          Effect.map(play(installed, timeline, warmCost), ({ world, pull }) => observe(world, pull)),
-        ),
-      ),
-    ),
-  )
+export const batchOf = (timelines: ReadonlyArray<Timeline>, warmCost: number): Batch => ({
+  timelines,
+  warmCost,
+  taken: new Int32Array(new SharedArrayBuffer(4)),
+})
+
+/** Takes timelines from the batch until none is left, and plays each under every policy. */
+export const replay = Effect.fnUntraced(function* ({ timelines, warmCost, taken }: Batch) {
+  const all = yield* Effect.all(Record.map(policies, (_, name) => install(name)))
+  const replayed: Array<Replayed> = []
+  while (true) {
+    const index = Atomics.add(taken, 0, 1)
+    const timeline = timelines[index]
+    if (timeline === undefined) return replayed
+    const under = (installed: Installed) =>
+      Effect.map(play(installed, timeline, warmCost), ({ world, pull }) => observe(world, pull))
+    replayed.push({ index, under: yield* Effect.all(Record.map(all, under)) })
+  }
+})

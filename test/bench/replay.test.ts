@@ -5,16 +5,16 @@ import { renderChart } from "../../bench/replay/chart.ts"
 import { figuresOf } from "../../bench/replay/figures.ts"
 import { observe } from "../../bench/replay/observe.ts"
 import { install } from "../../bench/replay/policies.ts"
-import { play, replay } from "../../bench/replay/replay.ts"
+import { batchOf, play, replay } from "../../bench/replay/replay.ts"
 import { loadTimelines } from "../../bench/replay/timelines.ts"
 import { folderWith } from "../support/folder.ts"
 
 const timelineOf = (pushes) => pushes.map(([at, lines]) => ({ at, lines }))
 
 const replayed = async (pushes, warmCost = 1) => {
-  const observed = await Effect.runPromise(replay({ timelines: [timelineOf(pushes)], warmCost }))
-  expect(Object.values(observed).flatMap(([{ faults }]) => faults)).toEqual([])
-  return Record.map(observed, figuresOf)
+  const [{ under }] = await Effect.runPromise(replay(batchOf([timelineOf(pushes)], warmCost)))
+  expect(Object.values(under).flatMap(({ faults }) => faults)).toEqual([])
+  return Record.map(under, (one) => figuresOf([one]))
 }
 
 const played = (policy, pushes) =>
@@ -94,9 +94,12 @@ describe("a replay", () => {
     expect(figures.flightsteer.results).toBe(2)
   })
 
-  it("lets a job run for longer, and spend more, than a harness could allow", async () => {
-    const figures = await replayed([0, 100, 200, 300, 400, 500].map((at) => [at, 10_000]))
-    expect(figures.flightsteer).toMatchObject({ agentSeconds: 6 * 2400, results: 1 })
+  it("lets a job run for longer than a harness could allow", async () => {
+    const { world, pull } = await played(
+      "flightsteer",
+      [0, 100, 200].map((at) => [at, 10_000]),
+    )
+    expect(observe(world, pull)).toMatchObject({ agentSeconds: 3 * 2400, results: 1, faults: [] })
   })
 
   it("is void if a stale result does not say so", async () => {
