@@ -66,7 +66,10 @@ export const lastChance = ({ own, accepted }: Now, followUp: FollowUp): "ours" |
   if (evictedAt === undefined) return "ahead"
   if (accepted.some((other) => other !== own && other.startedAt !== undefined && other.startedAt > evictedAt))
     return "past"
-  return own?.startedAt !== undefined && evictedAt <= own.startedAt ? "ours" : "ahead"
+  if (own?.startedAt === undefined || evictedAt > own.startedAt) return "ahead"
+  // Within one second the order is unknown. A job that still waits is then taken for the one that evicted it.
+  const waits = (other: FollowUp) => other !== own && other.startedAt === undefined && other.evictedAt === undefined
+  return evictedAt === own.startedAt && accepted.some(waits) ? "ahead" : "ours"
 }
 
 export const precedes = (followUp: FollowUp, stop: Stop | undefined): boolean => {

@@ -3,9 +3,13 @@ import { writes } from "../domain/harness.ts"
 import { isMarkedStale, markStale } from "../domain/publication.ts"
 import { type Covers, describeCoverage } from "../domain/receipt.ts"
 import { isStale } from "../domain/state.ts"
-import { Forge } from "../services/forge.ts"
+import { Forge, type ForgeError, isLasting } from "../services/forge.ts"
 import type { Published } from "./publish.ts"
 import { orWarn, type Shift } from "./shift.ts"
+
+/** An outage must leave the receipt unwritten, so that a later job repeats the step. A refusal would only recur. */
+const unlessRefused = (what: string) => (effect: Effect.Effect<void, ForgeError>) =>
+  Effect.catchIf(effect, isLasting, (refusal) => orWarn(what)(refusal))
 
 /** A comment does not replace an earlier approval or block, so those that the newest result overrules are dismissed. */
 const dismissSuperseded = Effect.fnUntraced(function* (shift: Shift, covers: Covers) {
@@ -22,7 +26,7 @@ const dismissSuperseded = Effect.fnUntraced(function* (shift: Shift, covers: Cov
   for (const { id, serial, state } of ours) {
     const overruled = state === "APPROVED" ? covers.action !== "approve" : state === "CHANGES_REQUESTED" && unblocks
     if (serial < covers.serial && overruled) {
-      yield* orWarn("dismiss an earlier review")(
+      yield* unlessRefused("dismiss an earlier review")(
         forge.dismissReview(shift.job.item, id, "Superseded by a later review."),
       )
     }
@@ -37,7 +41,7 @@ const finish = Effect.fnUntraced(function* (shift: Shift, { receipt, post }: Pub
   if (covers === undefined) return
   const stale = post !== undefined && isStale(covers.state, yield* shift.lookout.item)
   if (stale && post.approves) {
-    yield* orWarn("dismiss the approval")(
+    yield* unlessRefused("dismiss the approval")(
       forge.dismissReview(job.item, post.id, "The head moved as this was published."),
     )
   }
@@ -47,7 +51,7 @@ const finish = Effect.fnUntraced(function* (shift: Shift, { receipt, post }: Pub
       receipt.publication?.kind === "review"
         ? forge.editReview(job.item, post.id, body)
         : forge.editComment(post.id, body)
-    yield* orWarn("mark the result as stale")(edit)
+    yield* unlessRefused("mark the result as stale")(edit)
   }
   yield* dismissSuperseded(shift, covers)
   if (covers.state.head !== undefined && !writes(harness)) {
@@ -67,7 +71,7 @@ const finish = Effect.fnUntraced(function* (shift: Shift, { receipt, post }: Pub
 export const conclude = (shift: Shift, published: Published) =>
   Effect.andThen(shift.lookout.read, finish(shift, published))
 
-/** Concludes each publication of ours that has no receipt, and gives those receipts. */
+/** Concludes each publication of ours that has no receipt. */
 export const recover = Effect.fn("recover")(function* (shift: Shift) {
   const { unwritten, results } = yield* shift.ledger
   const { reviews } = yield* shift.lookout.item
@@ -80,5 +84,4 @@ export const recover = Effect.fn("recover")(function* (shift: Shift) {
     const approves = reviews.some((review) => review === post && review.state === "APPROVED")
     yield* finish(shift, { receipt, post: post && { ...post, approves } })
   }
-  return unwritten
 })

@@ -8,7 +8,7 @@ import { bindsByTitle, ownFollowUp, type Subject } from "../domain/provenance.ts
 import { type Audience, type Decision, type Doubt, doubtsOn, reconcile } from "../domain/reconcile.ts"
 import { lookBack, type Now } from "../domain/request.ts"
 import { ageOf, notice, noVigil, pauseAfterListing, type Standing } from "../domain/vigil.ts"
-import { Forge, type ForgeError } from "../services/forge.ts"
+import { Forge, type ForgeError, isLasting } from "../services/forge.ts"
 import { judgeRuns, type Knowledge, listRuns } from "./survey.ts"
 
 /** The job that we are, and its stage. */
@@ -61,17 +61,22 @@ export interface Lookout {
 /** While no listing has shown our own run, they are this far apart at most. */
 const laggingPause = 5000
 
-const orBlind = <A>(why: string, effect: Effect.Effect<A, ForgeError>) =>
-  Effect.catchAll(effect, ({ message }) =>
-    Effect.as(Effect.logWarning(`Working unsteered, because ${why}: ${message}`), undefined),
-  )
+/** Nothing is lost by waiting out a few minutes of an outage before the work has begun. */
+const insist = <A>(call: Effect.Effect<A, ForgeError>) =>
+  Effect.retry(call, { times: 2, while: ({ reason }) => reason === "unavailable" })
+
+const goBlind =
+  (why: string) =>
+  ({ message }: ForgeError) =>
+    Effect.as(Effect.logWarning(`Working unsteered, because ${why}: ${message}`), undefined)
 
 export const makeLookout = Effect.fn("makeLookout")(function* ({ harness, job, stages }: Assignment) {
   const forge = yield* Forge
   const pace = yield* Pace
   const both = Effect.all({ job: forge.login("job"), publisher: forge.login("publisher") })
-  const logins = yield* orBlind("our login is unknown", both)
-  const reference = yield* orBlind("our run cannot be read", forge.run(job.runId))
+  // Without a login no receipt counts, so a passing fault must not be taken for a lasting one.
+  const logins = yield* Effect.catchIf(insist(both), isLasting, goBlind("our login is unknown"))
+  const reference = yield* Effect.catchAll(insist(forge.run(job.runId)), goBlind("our run cannot be read"))
   const subject: Subject | undefined = logins && reference && { item: job.item, stage: harness.stage, reference }
   if (subject !== undefined && !bindsByTitle(subject)) {
     yield* Effect.logWarning("The workflow has no run-name of ours, so no command can reach this run.")
@@ -79,7 +84,7 @@ export const makeLookout = Effect.fn("makeLookout")(function* ({ harness, job, s
 
   const own = ownFollowUp(job, reference, yield* Clock.currentTimeMillis)
   const knowledge = yield* Ref.make<Knowledge>({
-    item: yield* forge.item(job.item),
+    item: yield* insist(forge.item(job.item)),
     own,
     since: own.at - Duration.toMillis(lookBack),
     docket: new Map(),

@@ -74,48 +74,41 @@ const work = Effect.fnUntraced(function* (shift: Shift) {
 })
 
 /** The receipt of a job that failed or was cancelled. It covers nothing, and closes what had its last chance here. */
-const lastWords = Effect.fnUntraced(
-  function* (shift: Shift, fate: Fate["fate"], outcome: string) {
-    const { lookout, job } = shift
-    yield* lookout.read
-    // The result may have been published after all, and then its own receipt is the truth.
-    yield* recover(shift)
-    const { shown, receipts } = yield* shift.ledger
-    if (receipts.some(({ id, covers }) => covers !== undefined && id.startsWith(`${job.runId}.${job.attempt}.`))) return
-    const { now } = yield* lookout.look({
-      shown,
-      audience: "new",
-      concern: fate === "failed" ? Doubt.$is("Command") : () => false,
-    })
-    const receipt = yield* shift.draft(now, {
-      fates: partingFates(shown, now, fate),
-      consumed: [],
-      stop: claimsOn(shown, now).stop,
-    })
-    yield* shift.file(receipt, outcome)
-  },
-  Effect.catchAll(({ message }) =>
-    Effect.logWarning(`No receipt was written, so the next job will write it: ${message}`),
-  ),
-)
+const lastWords = Effect.fnUntraced(function* (shift: Shift, fate: Fate["fate"], outcome: string) {
+  const { lookout, job } = shift
+  yield* lookout.read
+  // The result may have been published after all, and then its own receipt is the truth.
+  yield* recover(shift)
+  const { shown, receipts } = yield* shift.ledger
+  if (receipts.some(({ id, covers }) => covers !== undefined && id.startsWith(`${job.runId}.${job.attempt}.`))) return
+  const concern = fate === "failed" ? Doubt.$is("Command") : () => false
+  const { now } = yield* lookout.look({ shown, audience: "new", concern })
+  const fates = partingFates(shown, now, fate)
+  yield* shift.file(yield* shift.draft(now, { fates, consumed: [], stop: claimsOn(shown, now).stop }), outcome)
+})
+
+const reasonOf = (cause: Cause.Cause<{ readonly message: string }>) =>
+  Option.getOrUndefined(Cause.failureOption(cause))?.message ?? "An internal error, which the log shows."
 
 /** A stage's job, from its first look at the item to its receipt. */
 export const runStage = Effect.fn("runStage")(function* (assignment: Assignment) {
   const { mask } = yield* Credentials
-  const shift = yield* beginShift(assignment)
-  const reason = (cause: Cause.Cause<{ readonly message: string }>) =>
-    Option.match(Cause.failureOption(cause), {
-      onNone: () => "An internal error, which the log shows.",
-      onSome: ({ message }) => message,
-    })
-  const outcome: Outcome = yield* work(shift).pipe(
-    Effect.tapErrorCause((cause) => lastWords(shift, "failed", `failed. ${asLine(mask(reason(cause)))}`)),
-    Effect.onInterrupt(() =>
-      lastWords(shift, "cancelled", "the job was cancelled").pipe(
-        Effect.interruptible,
-        Effect.timeout(lastGasp),
-        Effect.ignore,
+  const begun = yield* Ref.make<Shift | undefined>(undefined)
+  // A job can fail, or be cancelled, before its shift has begun.
+  const shift = Effect.flatMap(Ref.get(begun), (known) =>
+    known === undefined ? Effect.tap(beginShift(assignment), (fresh) => Ref.set(begun, fresh)) : Effect.succeed(known),
+  )
+  const part = (fate: Fate["fate"], outcome: string) =>
+    Effect.flatMap(shift, (current) => lastWords(current, fate, outcome)).pipe(
+      Effect.catchAll(({ message }) =>
+        Effect.logWarning(`No receipt was written, so the next job will write it: ${message}`),
       ),
+    )
+
+  const outcome: Outcome = yield* Effect.flatMap(shift, work).pipe(
+    Effect.tapErrorCause((cause) => part("failed", `failed. ${asLine(mask(reasonOf(cause)))}`)),
+    Effect.onInterrupt(() =>
+      part("cancelled", "the job was cancelled").pipe(Effect.interruptible, Effect.timeoutOption(lastGasp)),
     ),
   )
   return outcome

@@ -9,6 +9,9 @@ export class ForgeError extends Schema.TaggedError<ForgeError>()("ForgeError", {
   message: Schema.String,
 }) {}
 
+/** Whether the same call would fail again later. */
+export const isLasting = ({ reason }: ForgeError): boolean => reason !== "unavailable" && reason !== "rate-limited"
+
 export interface InlineComment {
   readonly path: string
   readonly line: number
