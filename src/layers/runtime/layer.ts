@@ -10,12 +10,12 @@ import { gone } from "./wire.ts"
 export interface RuntimeOptions extends Source, Partial<Pick<Harness["agent"], "model" | "effort">> {}
 
 /**
- * Under a flood of output, Node 24 grows its young generation by 100 MB of garbage. The default comes back afterwards,
+ * Under a flood of output, Node 24 lets its heap grow by over 100 MB of garbage. The defaults come back afterwards,
  * because V8 rejects a code cache that was saved under other flags.
  */
 const steadyHeap = Effect.acquireRelease(
-  Effect.sync(() => setFlagsFromString("--semi-space-growth-factor=1")),
-  () => Effect.sync(() => setFlagsFromString("--semi-space-growth-factor=2")),
+  Effect.sync(() => setFlagsFromString("--semi-space-growth-factor=1 --heap-growing-percent=20")),
+  () => Effect.sync(() => setFlagsFromString("--semi-space-growth-factor=2 --heap-growing-percent=0")),
 )
 
 /** A `Steerer` for any runtime, built in or not. */
