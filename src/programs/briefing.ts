@@ -25,8 +25,9 @@ export interface Site {
 
 export const placesOf = (box: Box): Places => ({ ...box.paths, upstream: upstreamRef })
 
-export const diffOf = (desk: Desk, { number, pull }: Item) =>
-  pull === undefined ? Effect.succeed(undefined) : desk.diff({ number, head: pull.head, base: pull.base })
+export const diffOf = Effect.fnUntraced(function* (desk: Desk, { number, pull }: Item) {
+  return pull && (yield* desk.diff({ number, head: pull.head, base: pull.base }))
+})
 
 /** Stages what the author changed. Gives nothing if the earlier head is gone. */
 const stageChange = (desk: Desk, from: Revision, to: Diff) =>

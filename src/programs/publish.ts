@@ -40,6 +40,8 @@ const postComment = Effect.fnUntraced(function* ({ lookout, job }: Shift, receip
   return result
 })
 
+type Layout = ReturnType<typeof renderReview>
+
 const isRefusal = ({ reason }: ForgeError) => reason === "refused"
 
 /**
@@ -58,22 +60,19 @@ const postReview = Effect.fnUntraced(function* (
   const draft = { ...manuscript, result, earlier: earlierFindings(item, yield* shift.ledger, lookout.logins) }
   const fits = isOnDiff(read !== undefined && "files" in read ? read : diff, diff)
 
-  const attempt = Effect.fnUntraced(function* (event: ReviewEvent, most: number) {
-    const { receipt, body, comments } = renderReview(draft, { most, fits })
-    const id = yield* postOnce(
-      lookout,
-      resultMarker(receipt),
-      forge.review(job.item, { head: diff.head, event, body, comments }),
-    )
-    const post = { id, body, approves: event === "APPROVE" && receipt.covers?.partial === false }
+  const attempt = Effect.fnUntraced(function* (event: ReviewEvent, { receipt, body, comments }: Layout) {
+    const write = forge.review(job.item, { head: diff.head, event, body, comments })
+    const id = yield* postOnce(lookout, resultMarker(receipt), write)
+    const post = { id, body, approves: event === "APPROVE" }
     const review: Published = { receipt: published(receipt, { kind: "review", id: `${id}` }), post }
     return review
   })
-  const wanted = eventFor(harness, draft, item.pull?.fork ?? true)
-  const withVerdict = (most: number) =>
-    wanted === "COMMENT"
-      ? attempt(wanted, most)
-      : Effect.catchIf(attempt(wanted, most), isRefusal, () => attempt("COMMENT", most))
+  const withVerdict = (most: number) => {
+    const layout = renderReview(draft, { most, fits })
+    const wanted = eventFor(harness, { ...draft, receipt: layout.receipt }, item.pull?.fork ?? true)
+    const mayGiveWay = (error: ForgeError) => wanted !== "COMMENT" && isRefusal(error)
+    return Effect.catchIf(attempt(wanted, layout), mayGiveWay, () => attempt("COMMENT", layout))
+  }
   return yield* withVerdict(harness.review.maxInlineComments).pipe(
     Effect.catchIf(isRefusal, () => withVerdict(0)),
     Effect.catchIf(isRefusal, () => {
@@ -131,20 +130,4 @@ export const publish = Effect.fn("publish")(function* (shift: Shift, desk: Desk,
     receipt,
     renderComment(manuscript, result.kind === "review" ? result.body : result.comment),
   )
-})
-
-/** Applies a result's labels, where they exist, and gives the labels that the agent saw with those changes made. */
-export const applyLabels = Effect.fn("applyLabels")(function* (item: Item, result: Result) {
-  const actions = result.label_actions?.actions ?? []
-  if (actions.length === 0) return item.labels
-  const forge = yield* Forge
-  const existing = new Map((yield* forge.labels).map((label) => [label.toLowerCase(), label]))
-  const unknown = actions.filter(({ label }) => !existing.has(label.toLowerCase())).map(({ label }) => label)
-  if (unknown.length > 0) yield* Effect.logWarning(`These labels do not exist, and are left out: ${unknown.join(", ")}`)
-  const to = (verb: string) =>
-    actions.flatMap(({ action, label }) => (action === verb ? (existing.get(label.toLowerCase()) ?? []) : []))
-  const remove = to("remove")
-  const add = to("add").filter((label) => !remove.includes(label))
-  yield* forge.relabel(item.number, add, remove)
-  return [...new Set([...item.labels, ...add])].filter((label) => !remove.includes(label))
 })

@@ -57,10 +57,9 @@ const work = Effect.fnUntraced(function* (shift: Shift) {
     } else if (Decision.$is("Update")(decision)) {
       // What came after a stop is left to its own job, if it still has one.
       if (halted && !causesOf(decision).some((cause) => lastChance(now, cause) === "ours")) return outcome
-      const served = yield* Effect.catchTag(serve(shift, now, decision, startedAt), "Halted", () =>
-        Effect.succeed(undefined),
-      )
-      if (served !== undefined) return served
+      const serving = Effect.asSome(serve(shift, now, decision, startedAt))
+      const served = yield* Effect.catchTag(serving, "Halted", () => Effect.succeedNone)
+      if (Option.isSome(served)) return served.value
       outcome = "stopped"
     } else {
       const unexplained = Decision.$is("Waiting")(decision) ? decision.doubts.map(describeDoubt) : []
@@ -93,11 +92,10 @@ const reasonOf = (cause: Cause.Cause<{ readonly message: string }>) =>
 /** A stage's job, from its first look at the item to its receipt. */
 export const runStage = Effect.fn("runStage")(function* (assignment: Assignment) {
   const { mask } = yield* Credentials
-  const begun = yield* Ref.make<Shift | undefined>(undefined)
+  const begun = yield* Ref.make(Option.none<Shift>())
+  const begin = Effect.tap(beginShift(assignment), (fresh) => Ref.set(begun, Option.some(fresh)))
   // A job can fail, or be cancelled, before its shift has begun.
-  const shift = Effect.flatMap(Ref.get(begun), (known) =>
-    known === undefined ? Effect.tap(beginShift(assignment), (fresh) => Ref.set(begun, fresh)) : Effect.succeed(known),
-  )
+  const shift = Effect.orElse(Effect.flatten(begun), () => begin)
   const part = (fate: Fate["fate"], outcome: string) =>
     Effect.flatMap(shift, (current) => lastWords(current, fate, outcome)).pipe(
       Effect.catchAll(({ message }) =>

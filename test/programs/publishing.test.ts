@@ -1,4 +1,6 @@
+import { Effect, Layer } from "effect"
 import { describe, expect, it } from "vitest"
+import { Forge, ForgeError } from "../../src/services/forge.ts"
 import { editingResults, push, say, story } from "../support/story.ts"
 
 const file = "src/pull-1/change-1.ts"
@@ -32,10 +34,12 @@ describe("a review", () => {
     ])
   })
 
-  it("names the findings that do not fit", async () => {
+  it("names the findings that do not fit, and then approves nothing", async () => {
     const findings = Array.from({ length: 500 }, (_, n) => finding(`Finding ${n}. ${"word ".repeat(60)}`, 1))
-    const { item, receipts } = await story({ layers: inTurn({ findings }) })
-    const { body } = item.reviews[0]
+    const layers = inTurn({ action: "approve", findings })
+    const { item, receipts } = await story({ files: verdicts, app: true, layers })
+    const { body, state } = item.reviews[0]
+    expect(state).toBe("COMMENTED")
     const left = Number(/(\d+) more findings did not fit/.exec(body)?.[1])
     expect(item.threads.length + body.split("flightsteer:finding").length - 1 + left).toBe(500)
     expect(receipts[0].covers.partial).toBe(true)
@@ -169,6 +173,21 @@ describe("the other stages", () => {
     const layers = inTurn({ label_actions: { reason: "", actions } })
     const { item, results } = await story({ open: (writer) => writer.openIssue(), layers })
     expect([[...item.labels], results.length]).toEqual([["bug"], 1])
+  })
+
+  it("triage still answers when GitHub refuses its labels", async () => {
+    const results = inTurn({ label_actions: { reason: "", actions: [{ action: "add", label: "bug" }] } })
+    const relabel = () => new ForgeError({ reason: "forbidden", message: "No labels for you." })
+    const layers = () =>
+      Layer.merge(
+        results(),
+        Layer.effect(
+          Forge,
+          Effect.map(Forge, (forge) => ({ ...forge, relabel })),
+        ),
+      )
+    const { endings, log } = await story({ open: (writer) => writer.openIssue(), layers })
+    expect([endings, log]).toEqual([["worked"], expect.stringContaining("No labels for you.")])
   })
 
   it("a bare fix is given the unresolved comments, and says what it pushed", async () => {
