@@ -97,8 +97,10 @@ export const claimsOn = (shown: Shown, now: Now): Claims => {
     })
   }
 
-  const stop = latestStop([...open.values()].map((claim) => claim.stop))
-  const barrier = latestStop([shown.stop, stop])
+  // A stop that is run again, or is older than a recorded one, has nothing left to stop.
+  const isNew = (stop: Stop | undefined) => (stop?.comment ?? 0) > (shown.stop?.comment ?? 0)
+  const stop = latestStop([...open.values()].map((claim) => claim.stop).filter(isNew))
+  const barrier = stop ?? shown.stop
   const owed: Array<Request> = []
   const closed: Array<Fate> = []
   for (const { request, valid, stop: itsStop } of open.values()) {

@@ -37,7 +37,7 @@ export const makeStatusBoard = Effect.fn("makeStatusBoard")(function* ({ harness
 
   const board: StatusBoard = {
     step: (text) =>
-      Ref.update(status, (last) => ({ ...last, steps: [...last.steps, text] })).pipe(
+      Ref.update(status, (last) => ({ stage: last.stage, job, steps: [...last.steps, text] })).pipe(
         Effect.andThen(Effect.logInfo(text)),
         Effect.andThen(Effect.forkIn(show, scope)),
         Effect.asVoid,

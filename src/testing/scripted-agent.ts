@@ -49,7 +49,11 @@ const usageAfter = (seconds: number) => ({
   usd: Math.max(seconds, 1) / 2000,
 })
 
-const openSession = Effect.fnUntraced(function* (agent: ScriptedAgent, { box, env, brief }: Opening) {
+const openSession = Effect.fnUntraced(function* (
+  agent: ScriptedAgent,
+  { box, env, brief }: Opening,
+  nextStamp: () => string,
+) {
   const { now, say = () => {} } = agent
   const scope = yield* Effect.scope
   const events = yield* Mailbox.make<AgentEvent, SessionGone>()
@@ -80,7 +84,7 @@ const openSession = Effect.fnUntraced(function* (agent: ScriptedAgent, { box, en
 
   const writeResult = Effect.gen(function* () {
     const after = journal.turns.flatMap(({ consumed }) => consumed)
-    const stamp = `Result ${journal.results.length + 1} of ${agent.name}.`
+    const stamp = nextStamp()
     const result = { at: now(), head: after.at(-1)?.head, stamp, after }
     if (writes(agent.harness)) {
       yield* box.exec({ argv: ["git", "merge", upstreamRef] })
@@ -169,10 +173,14 @@ const openSession = Effect.fnUntraced(function* (agent: ScriptedAgent, { box, en
 
 /** An agent for virtual time. It needs the fake sandbox, and knows of its task only what its messages say. */
 export const scriptedAgentLayer = (agent: ScriptedAgent): Layer.Layer<Steerer> =>
-  Layer.succeed(Steerer, {
-    name: "scripted",
-    steering: "live",
-    apis: ["anthropic"],
-    install: Effect.succeed([]),
-    open: (opening) => openSession(agent, opening),
+  Layer.sync(Steerer, () => {
+    let results = 0
+    const nextStamp = () => `Result ${++results} of ${agent.name}.`
+    return {
+      name: "scripted",
+      steering: "live",
+      apis: ["anthropic"],
+      install: Effect.succeed([]),
+      open: (opening) => openSession(agent, opening, nextStamp),
+    }
   })

@@ -118,6 +118,16 @@ describe("steering", () => {
     expect(agentSeconds).toBeLessThan(80)
   })
 
+  it("is not stopped by the re-run of an earlier stop", async () => {
+    const again = ({ actions, jobs }) => actions.rerun(jobs[1].run, "writer")
+    const events = { 1000: say("/fs-cancel review"), 2000: say("/fs-review full"), 2100: again, 2200: push() }
+    const { kinds, fates } = await story({ events })
+    expect([kinds, fates]).toEqual([
+      ["cold", "cold", "steer"],
+      ["cancelled", "answered", "cancelled"],
+    ])
+  })
+
   it("ends an agent that is silent", async () => {
     const { receipts } = await story({ agent: faulty("cold", "hangs") })
     expect(receipts).toMatchObject([{ line: expect.stringContaining("silent for 15m") }])
