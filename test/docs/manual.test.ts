@@ -1,7 +1,9 @@
 import { execFileSync } from "node:child_process"
 import { existsSync, readdirSync, readFileSync } from "node:fs"
 import { dirname, join, resolve } from "node:path"
+import { Effect } from "effect"
 import { describe, expect, it } from "vitest"
+import { loadTimelines } from "../../bench/replay/timelines.ts"
 import { Covers, describeCoverage, Receipt, readReceipt, renderReceipt } from "../../src/domain/receipt.ts"
 import * as library from "../../src/index.ts"
 import * as testing from "../../src/testing/index.ts"
@@ -56,6 +58,24 @@ describe("the manual", () => {
     )
     const files = all(/`((?:src\/)?(?:domain|programs|layers|testing)\/[\w/.-]+)`/g)
     expect(files.filter((path) => !existsSync(path) && !existsSync(`src/${path}`))).toEqual([])
+  })
+
+  it.each(["runtimes", "security"])(
+    "has harness samples that load and take effect, on the page on %s",
+    async (page) => {
+      const load = async (files) => JSON.stringify(await Effect.runPromise(library.settingsFromText(files)))
+      const samples = blocks(`docs/${page}.md`, "yaml")
+      expect(samples).not.toEqual([])
+      for (const text of samples) expect(await load({ "review.yaml": text })).not.toBe(await load({}))
+    },
+  )
+
+  it("has a scenario that plays, and timelines that the benchmark reads", async () => {
+    const scenario = testing.parseScenario({ path: "sample", text: blocks("docs/simulation.md", "json")[0] })
+    const { outcome } = await Effect.runPromise(Effect.flatMap(scenario, testing.simulate))
+    expect(outcome.results).toMatchObject([{ head: outcome.heads[1] }])
+    const file = join(folderWith({ "sample.json": blocks("docs/performance.md", "json")[0] }), "sample.json")
+    expect(await Effect.runPromise(loadTimelines(file))).toHaveLength(1)
   })
 
   it("sets a repository up as the getting-started page says", () => {
