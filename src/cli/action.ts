@@ -1,10 +1,8 @@
 import { appendFileSync } from "node:fs"
 import { Effect } from "effect"
 import { setting } from "../layers/outbound.ts"
+import { jobPatience } from "./actions-env.ts"
 import { launch, UsageError } from "./launch.ts"
-
-/** The primary rate limit resets within an hour. A job that gave up sooner would drop its request. */
-const patience = "62 minutes"
 
 const input = (name: string) => setting(process.env, `INPUT_${name}`)
 
@@ -18,7 +16,7 @@ const setOutput = (name: string, value: string) => {
 
 const route = Effect.gen(function* () {
   const { routeJob } = yield* Effect.promise(() => import("./route.ts"))
-  const { summary, outputs } = yield* routeJob({ env, directory: process.cwd(), patience })
+  const { summary, outputs } = yield* routeJob({ env, directory: process.cwd(), patience: jobPatience })
   for (const [name, value] of Object.entries(outputs)) setOutput(name, value)
   yield* Effect.log(summary)
 })
@@ -27,7 +25,7 @@ const run = Effect.gen(function* () {
   const stage = input("STAGE")
   if (stage === undefined) return yield* new UsageError({ message: "The command run needs the input `stage`." })
   const { runJob } = yield* Effect.promise(() => import("./run.ts"))
-  yield* runJob({ stage, env, patience, onArtifact: (folder) => setOutput("artifact", folder) })
+  yield* runJob({ stage, env, onArtifact: (folder) => setOutput("artifact", folder) })
 })
 
 const main = Effect.gen(function* () {

@@ -4,6 +4,9 @@ import { readEvent } from "../layers/local/event-file.ts"
 import { type Environment, setting } from "../layers/outbound.ts"
 import { UsageError } from "./launch.ts"
 
+/** The primary rate limit resets within an hour. A job that gave up sooner would drop its request. */
+export const jobPatience = "62 minutes"
+
 const required = (env: Environment, name: string) =>
   Effect.mapError(
     Effect.fromNullable(setting(env, name)),

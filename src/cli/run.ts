@@ -1,6 +1,6 @@
 import { tmpdir } from "node:os"
 import { join } from "node:path"
-import { type Duration, Effect, Layer } from "effect"
+import { Effect, Layer } from "effect"
 import { jobSubject } from "../domain/event.ts"
 import { credentialsLayer } from "../layers/credentials/index.ts"
 import { githubLayer } from "../layers/github/index.ts"
@@ -8,14 +8,12 @@ import { type Environment, setting } from "../layers/outbound.ts"
 import { gitWorkspaceLayer } from "../layers/workspace/index.ts"
 import { runStage } from "../programs/run-stage.ts"
 import { Credentials } from "../services/credentials.ts"
-import { positive, readActions } from "./actions-env.ts"
+import { jobPatience, positive, readActions } from "./actions-env.ts"
 import { UsageError } from "./launch.ts"
 import { agentLayers, loadStage, type StageChoices } from "./stage-layers.ts"
 
 export interface JobOptions extends StageChoices {
   readonly env: Environment
-  /** How long a spent rate limit is waited out. */
-  readonly patience: Duration.DurationInput
   readonly onArtifact?: (folder: string) => void
 }
 
@@ -23,10 +21,10 @@ const committer = { name: "github-actions[bot]", email: "41898282+github-actions
 
 /** A stage's job in GitHub Actions. */
 export const runJob = Effect.fn("runJob")(function* (options: JobOptions) {
-  const { env, patience, onArtifact } = options
+  const { env, onArtifact } = options
   const directory = process.cwd()
   const stage = yield* loadStage(options, directory, env)
-  const { github, attempt, event } = yield* readActions(env, patience)
+  const { github, attempt, event } = yield* readActions(env, jobPatience)
   const runId = yield* positive(env, "GITHUB_RUN_ID")
   if (event === undefined)
     return yield* new UsageError({ message: "The event is not about a pull request or an issue." })

@@ -1,10 +1,10 @@
 import type { ChangedFile, Interdiff } from "./diff.ts"
 import { type Harness, writes } from "./harness.ts"
 import type { Item } from "./item.ts"
-import type { Ledger, Logins } from "./ledger.ts"
+import type { Ledger } from "./ledger.ts"
 import type { Seen } from "./receipt.ts"
 import type { Request } from "./request.ts"
-import { earlierFindings } from "./review-finding.ts"
+import type { EarlierFinding } from "./review-finding.ts"
 import { type Note, newNotes, unresolvedNotes, visibleText } from "./thread.ts"
 
 /** The items of a message's context, least important first. None is defanged yet. */
@@ -47,11 +47,11 @@ export const openingNotes = (
 ): Items => besides(requests, [...newNotes(item, seen), ...(writes(harness) ? unresolvedNotes(item) : [])])
 
 /** What the stage said before. It is the agent's own earlier text, and still only context. */
-export const earlierWork = (item: Item, ledger: Ledger, logins: Logins | undefined): Items => {
+export const earlierWork = (ledger: Ledger, findings: ReadonlyArray<EarlierFinding>): Items => {
   const last = ledger.results.findLast(({ receipt }) => receipt.covers?.carried !== true)
   return [
     ...(last === undefined ? [] : [`The last result:\n${visibleText(last.post)}`]),
-    ...earlierFindings(item, ledger, logins).map(
+    ...findings.map(
       ({ id, text, resolved }) => `Earlier finding ${id} (${resolved ? "resolved by a person" : "open"}): ${text}`,
     ),
   ]

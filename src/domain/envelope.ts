@@ -73,6 +73,9 @@ export const sections = ({ requests, context, overflowPath }: Contents): string 
   )
 }
 
+/** RFC 3339 in UTC, to the second. */
+export const timestamp = (millis: number): string => new Date(millis).toISOString().replace(/\.\d+Z$/, "Z")
+
 const field = (text: string): string => text.replace(/[\p{Cc}\u2028\u2029]/gu, "")
 
 const source = (newest: FollowUp | undefined, head: string | undefined): string | false => {
@@ -82,7 +85,7 @@ const source = (newest: FollowUp | undefined, head: string | undefined): string 
       : [
           `follow-up run ${newest.runId}`,
           field(newest.event === "issue_comment" ? `${newest.event} by ${newest.actor}` : newest.event),
-          `at ${new Date(newest.at).toISOString().replace(/\.\d+Z$/, "Z")}`,
+          `at ${timestamp(newest.at)}`,
         ]),
     ...(head === undefined ? [] : [`head is now ${field(head)}`]),
   ]

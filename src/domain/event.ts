@@ -1,5 +1,5 @@
 import { Either, ParseResult, Schema } from "effect"
-import { type ItemKind, isBot, sameLogin } from "./item.ts"
+import { ghost, type ItemKind, isBot, sameLogin } from "./item.ts"
 import type { Job } from "./job.ts"
 
 export class EventError extends Schema.TaggedError<EventError>()("EventError", { message: Schema.String }) {}
@@ -65,7 +65,7 @@ const issueEvents = ["issues", "issue_comment"]
 const pullEvents = ["pull_request", "pull_request_target", "pull_request_review", "pull_request_review_comment"]
 
 const account = (user: typeof User.Type | null | undefined): Account =>
-  user ? { login: user.login, bot: user.type === "Bot" || isBot(user.login) } : { login: "ghost", bot: false }
+  user ? { login: user.login, bot: user.type === "Bot" || isBot(user.login) } : { login: ghost, bot: false }
 
 /** `fork` alone will not do: it is also true of a branch in a repository that is itself a fork. */
 const fromFork = ({ head, base }: typeof Item.Type, repository: string): boolean => {

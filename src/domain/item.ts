@@ -55,6 +55,11 @@ export interface Item {
   readonly threads: ReadonlyArray<Thread>
 }
 
+export const itemNouns: Record<ItemKind, string> = { pull: "a pull request", issue: "an issue" }
+
+/** The login that GitHub shows for a deleted user. */
+export const ghost = "ghost"
+
 export const isBot = (login: string): boolean => login.endsWith("[bot]")
 
 export const sameLogin = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase()

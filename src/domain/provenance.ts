@@ -1,4 +1,5 @@
 import { Array as Arr, Data } from "effect"
+import { ghost } from "./item.ts"
 import type { Job } from "./job.ts"
 import { type Run, type RunJob, routeJobName, stageJobName } from "./run.ts"
 
@@ -90,7 +91,7 @@ export const ownFollowUp = (job: Job, run: Run | undefined, time: number): Follo
   runId: job.runId,
   attempt: job.attempt,
   event: run?.event ?? "unknown",
-  actor: job.comment?.author ?? run?.actor ?? "ghost",
+  actor: job.comment?.author ?? run?.actor ?? ghost,
   at: run?.attemptedAt ?? time,
   comment: job.comment?.id,
   startedAt: undefined,

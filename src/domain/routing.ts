@@ -2,6 +2,7 @@ import { Data } from "effect"
 import { type Command, cancelCommand, parseCommand, stagesToCancel } from "./command.ts"
 import type { Account, ItemEvent } from "./event.ts"
 import { type Stage, writes } from "./harness.ts"
+import { itemNouns } from "./item.ts"
 import { type Role, reaches } from "./role.ts"
 import type { Settings } from "./settings.ts"
 
@@ -22,7 +23,6 @@ export interface Routing {
   readonly reply?: string | undefined
 }
 
-const nouns = { pull: "a pull request", issue: "an issue" }
 const code = (word: string) => `\`${word.slice(0, 60)}\``
 const includes = (names: ReadonlyArray<string>, name: string | undefined) =>
   names.some((other) => other.toLowerCase() === name?.toLowerCase())
@@ -42,12 +42,12 @@ const commandClaim = (event: ItemEvent, by: Account, { name, text }: Command, se
   const offer = [...settings.stages.filter(fits).map(({ command }) => command), cancelCommand].map(code).join(", ")
   const advice = first([
     [named.length === 0, `${code(name)} is not a command in this repository. Here you can use ${offer}.`],
-    [!named.some(fits), `${code(name)} names no stage for ${nouns[kind]}. Here you can use ${offer}.`],
+    [!named.some(fits), `${code(name)} names no stage for ${itemNouns[kind]}. Here you can use ${offer}.`],
     [
       event.name !== "issue_comment.created",
       `${code(name)} does nothing in a review or an inline comment. Post it as a comment in the conversation.`,
     ],
-    [!cancel && !open, `${code(name)} does nothing on ${nouns[kind]} that is closed. Reopen it, and ask again.`],
+    [!cancel && !open, `${code(name)} does nothing on ${itemNouns[kind]} that is closed. Reopen it, and ask again.`],
     [
       !cancel && settings.killSwitch,
       `${code(name)} was not run. Turn \`kill_switch\` off in \`.flightsteer/config.yaml\`, and ask again.`,

@@ -63,6 +63,7 @@ export const prepareBrief = Effect.fn("prepareBrief")(function* (
   const { harness, lookout } = shift
   const { item } = update
   const ledger = yield* shift.ledger
+  const findings = earlierFindings(item, ledger, lookout.logins)
 
   const wish = chooseStart(harness, ledger.covers, update)
   const { head, mergeBase } = Start.$is("Warm")(wish)
@@ -81,7 +82,7 @@ export const prepareBrief = Effect.fn("prepareBrief")(function* (
     ...(labels.length > 0 ? [`Labels that exist in the repository: ${labels.join(", ")}`] : []),
     ...(diff === undefined || warm ? [] : describeFiles("Changed files:", diff)),
     ...Option.match(change, { onNone: () => [], onSome: describeMove }),
-    ...earlierWork(item, ledger, lookout.logins),
+    ...earlierWork(ledger, findings),
     ...openingNotes(harness, item, update.requests, warm ? ledger.shown.seen : undefined),
     ...describeItem(item),
   ])
@@ -93,7 +94,7 @@ export const prepareBrief = Effect.fn("prepareBrief")(function* (
     diff,
     guidance: yield* desk.guidance(tip),
     warm: warm ? { from: head } : undefined,
-    hasEarlierFindings: earlierFindings(item, ledger, lookout.logins).length > 0,
+    hasEarlierFindings: findings.length > 0,
   })
   const coverage: Coverage = {
     shown: advance(ledger.shown, update),

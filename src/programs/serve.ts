@@ -1,5 +1,6 @@
 import { Clock, Duration, Effect, Option } from "effect"
 import { capFor, isSpent } from "../domain/budget.ts"
+import { timestamp } from "../domain/envelope.ts"
 import { writes } from "../domain/harness.ts"
 import type { Shown } from "../domain/ledger.ts"
 import { asLine } from "../domain/publication.ts"
@@ -97,7 +98,7 @@ export const serve = Effect.fn("serve")(function* (shift: Shift, now: Now, updat
     FULLSEND_TIMEOUT_MINUTES: `${Math.ceil(Duration.toMinutes(budget))}`,
     FULLSEND_ITERATION_DEADLINE: `${Math.floor(deadline / 1000)}`,
     FULLSEND_RUN_HEAD_SHA: update.item.pull?.head ?? "",
-    FULLSEND_RUN_STARTED_AT: new Date(yield* Clock.currentTimeMillis).toISOString().replace(/\.\d+Z$/, "Z"),
+    FULLSEND_RUN_STARTED_AT: timestamp(yield* Clock.currentTimeMillis),
   }
 
   const veto = yield* hooks.before({ env, checkout: undefined })

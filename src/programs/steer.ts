@@ -1,6 +1,7 @@
 import { Effect, Schema } from "effect"
 import { cancelCommand } from "../domain/command.ts"
 import type { Stage } from "../domain/harness.ts"
+import { itemNouns } from "../domain/item.ts"
 import { Forge } from "../services/forge.ts"
 
 export class SteerError extends Schema.TaggedError<SteerError>()("SteerError", { message: Schema.String }) {}
@@ -14,8 +15,6 @@ export interface Addressee {
   readonly stages: ReadonlyArray<Stage>
   readonly stage?: string | undefined
 }
-
-const kinds = { pull: "a pull request", issue: "an issue" }
 
 const refuse = (message: string) => new SteerError({ message })
 
@@ -39,7 +38,9 @@ const choose = Effect.fnUntraced(function* ({ item, stages, stage }: Addressee) 
   const kind = yield* kindOfOpen(item)
   const chosen = asked ?? (yield* named(stages, kind === "pull" ? "review" : "triage"))
   if (chosen.items.includes(kind)) return chosen
-  return yield* refuse(`#${item} is ${kinds[kind]}, which ${chosen.stage} does not work on. Choose another --stage.`)
+  return yield* refuse(
+    `#${item} is ${itemNouns[kind]}, which ${chosen.stage} does not work on. Choose another --stage.`,
+  )
 })
 
 const post = Effect.fnUntraced(function* (item: number, body: string) {

@@ -15,6 +15,3 @@ export const Time = readAs(Schema.Date, (date) => date.getTime())
 
 /** A field that may be missing or null, read as undefined either way. */
 export const maybe = <A, I>(schema: Schema.Schema<A, I>) => Schema.optionalWith(schema, { nullable: true })
-
-/** The name that GitHub shows for a deleted user. */
-export const ghost = "ghost"

@@ -1,6 +1,7 @@
 import { Schema } from "effect"
 import type { Comment, Post, Review } from "../../domain/item.ts"
-import { ghost, maybe, readAs, Time } from "./decoded.ts"
+import { ghost } from "../../domain/item.ts"
+import { maybe, readAs, Time } from "./decoded.ts"
 
 /** GraphQL leaves the `[bot]` off a bot's login, so a person could otherwise pass for the bot of the same name. */
 const Login = readAs(Schema.NullOr(Schema.Struct({ __typename: Schema.String, login: Schema.String })), (actor) => {

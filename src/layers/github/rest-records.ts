@@ -1,8 +1,9 @@
 import { Schema } from "effect"
 import type { ItemKind } from "../../domain/item.ts"
+import { ghost } from "../../domain/item.ts"
 import type { Role } from "../../domain/role.ts"
 import type { Run, RunJob } from "../../domain/run.ts"
-import { ghost, maybe, readAs, Time } from "./decoded.ts"
+import { maybe, readAs, Time } from "./decoded.ts"
 
 export const Identified = Schema.Struct({ id: Schema.Number })
 

@@ -3,6 +3,7 @@ import { join, resolve } from "node:path"
 import { Effect, Either, Layer, Option, Scope } from "effect"
 import type { Stage } from "../../domain/harness.ts"
 import { parseOutputs, skipCode, skipReason } from "../../domain/pre-script.ts"
+import { resultFile } from "../../domain/result.ts"
 import { settingsFolder } from "../../domain/workflow.ts"
 import { type Candidate, type HookContext, HookError, Hooks } from "../../services/hooks.ts"
 import type { Environment } from "../outbound.ts"
@@ -22,7 +23,7 @@ export interface HookSettings {
 const blame = <A>(subject: string, outcome: Either.Either<A, string>) =>
   Either.mapLeft(outcome, (problem) => new HookError({ message: `${subject} ${problem}` }))
 
-const resultFile = ({ env }: HookContext) => env.FULLSEND_OUTPUT_FILE ?? "agent-result.json"
+const resultName = ({ env }: HookContext) => env.FULLSEND_OUTPUT_FILE ?? resultFile
 
 const save = (path: string, text: string, flag?: "a") => blame(path, writeText(path, text, flag))
 
@@ -65,7 +66,7 @@ const make = Effect.fnUntraced(function* ({ harness, env, directory }: HookSetti
     yield* save(schema, JSON.stringify(harness.schema))
     const variables = {
       ...(yield* host.forScripts(harness.env.runner)),
-      FULLSEND_OUTPUT_FILE: resultFile(context),
+      FULLSEND_OUTPUT_FILE: resultName(context),
       ...context.env,
       FULLSEND_RUN_DIR: runDir,
       FULLSEND_OUTPUT_SCHEMA: schema,
@@ -82,7 +83,7 @@ const make = Effect.fnUntraced(function* ({ harness, env, directory }: HookSetti
   /** Puts the result where scripts look for it, and gives that iteration's `output` folder. */
   const lay = Effect.fnUntraced(function* (candidate: Candidate) {
     const output = join(yield* runFolder, `iteration-${candidate.iteration}`, "output")
-    yield* save(join(output, resultFile(candidate)), candidate.result)
+    yield* save(join(output, resultName(candidate)), candidate.result)
     return output
   })
 
