@@ -77,7 +77,8 @@ for (const kind of ["host", "bubblewrap", "container", "openshell"])
         const [stray, child, interrupted] = [uniqueSleep(), uniqueSleep(), uniqueSleep()]
         yield* Effect.scoped(
           Effect.gen(function* () {
-            const script = `(setsid ${stray} &); setsid ${child} & echo up; cat`
+            // Not `cat`: busybox's waits for input inside sendfile, which locks its output pipe against the reader.
+            const script = `(setsid ${stray} &); setsid ${child} & echo up; read -r _`
             yield* yield* lines(yield* box.spawn({ argv: ["sh", "-c", script] }))
             yield* eventually(() => expect([stray, child].map(isRunning)).toEqual([true, true]))
             yield* box.sweep
