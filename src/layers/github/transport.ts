@@ -6,6 +6,7 @@ import type { Environment } from "../outbound.ts"
 import { proxiedFetch } from "../proxied-fetch.ts"
 import { type Answer, Fault, faultOf, type Headers, untilReset } from "./fault.ts"
 import { persistence } from "./persistence.ts"
+import { quiet } from "./quiet.ts"
 
 export interface GitHubSettings {
   /** `owner/name`. */
@@ -42,8 +43,6 @@ export interface Request {
 }
 
 const reserve = 0.15
-
-const quiet = { debug: () => {}, info: () => {}, warn: () => {}, error: () => {} }
 
 const answerIn = Schema.decodeUnknownOption(
   Schema.Struct({
