@@ -18,7 +18,11 @@ export interface Answer {
   readonly data: unknown
 }
 
-const Problem = Schema.Struct({ message: Schema.optional(Schema.String), type: Schema.optional(Schema.String) })
+const Problem = Schema.Struct({
+  message: Schema.optional(Schema.String),
+  type: Schema.optional(Schema.String),
+  extensions: Schema.optional(Schema.Struct({ code: Schema.optional(Schema.Unknown) })),
+})
 
 const complaint = Schema.decodeUnknownOption(
   Schema.Struct({
@@ -27,13 +31,25 @@ const complaint = Schema.decodeUnknownOption(
   }),
 )
 
-const graphqlStatus: Readonly<Record<string, number>> = {
+const statusOfType: Readonly<Record<string, number>> = {
   RATE_LIMITED: 429,
   RATE_LIMIT: 429,
   FORBIDDEN: 403,
   INSUFFICIENT_SCOPES: 403,
   NOT_FOUND: 404,
+  INTERNAL: 500,
+  SERVICE_UNAVAILABLE: 503,
 }
+
+/** GraphQL fails with status 200. An error of no type is the server's own, unless a code says that the query is wrong. */
+const graphqlStatus = ({ type, extensions }: typeof Problem.Type): number =>
+  type === undefined ? (extensions?.code === undefined ? 500 : 422) : (statusOfType[type] ?? 422)
+
+/** A secondary limit may show only in its words: as a 403, as a 422, or as a GraphQL error of any type. */
+const slowDown = /rate limit|abuse detection|submitted too quickly/i
+
+/** No permission helps against these. */
+const barred = /\b(locked|archived|suspended|SAML|IP allow list)\b/
 
 /** The milliseconds until the limit resets, by GitHub's clock where the answer tells it: the runner's may be wrong. */
 export const untilReset = (headers: Headers, now: number): number =>
@@ -49,21 +65,27 @@ const waitOf = (headers: Headers, now: number): number | undefined => {
 /** What is wrong with an answer, if anything. `needs` is the permission that the request takes. */
 export const faultOf = (answer: Answer, needs: string, now: number): Fault | undefined => {
   const { message, errors = [] } = Option.getOrElse(complaint(answer.data), () => ({ message: undefined, errors: [] }))
-  const problems = errors.map((error) => (typeof error === "string" ? { message: error, type: undefined } : error))
-  if (answer.status < 400 && problems.length === 0) return undefined
+  const problems = errors.map((error) => (typeof error === "string" ? { message: error } : error))
+  const [first] = problems
+  const status = answer.status < 300 && first !== undefined ? graphqlStatus(first) : answer.status
+  if (status < 300 || status === 304) return undefined
 
-  // GraphQL fails with status 200. An error of no type is the server's own, such as a timeout.
-  const type = problems[0]?.type
-  const status = answer.status >= 400 ? answer.status : type === undefined ? 500 : (graphqlStatus[type] ?? 422)
   const words = [message, ...problems.map((problem) => problem.message)].filter(Boolean).join(": ")
   const said = words === "" ? `status ${status}` : `${words.slice(0, 300)} (${status})`
 
   const wait = waitOf(answer.headers, now)
-  if (status === 429 || (status === 403 && (wait !== undefined || /rate limit|abuse detection/i.test(words)))) {
+  // After a 5xx a write may have happened, whatever the words are.
+  if (status === 429 || (status === 403 && wait !== undefined) || (answer.status < 500 && slowDown.test(words))) {
     return new Fault({ reason: "rate-limited", detail: "GitHub's rate limit is used up", wait })
   }
+  if (status < 400) return new Fault({ reason: "not-found", detail: `${said}. It has moved. Check the API's address` })
   if (status === 401) return new Fault({ reason: "forbidden", detail: `${said}. The token is wrong or has expired` })
-  if (status === 403) return new Fault({ reason: "forbidden", detail: `${said}. Give the token \`${needs}\`` })
+  if (status === 403) {
+    return new Fault({
+      reason: "forbidden",
+      detail: barred.test(words) ? said : `${said}. Give the token \`${needs}\``,
+    })
+  }
   if (status === 404 || status === 410) {
     return new Fault({ reason: "not-found", detail: `${said}. It does not exist, or the token cannot see it` })
   }

@@ -7,6 +7,7 @@ import { proxiedFetch } from "../proxied-fetch.ts"
 import { type Answer, Fault, faultOf, type Headers, untilReset } from "./fault.ts"
 import { persistence } from "./persistence.ts"
 import { quiet } from "./quiet.ts"
+import { repeatingPosts } from "./redirects.ts"
 
 export interface GitHubSettings {
   /** `owner/name`. */
@@ -35,7 +36,9 @@ export interface Request {
   readonly needs: string
   /** A method and a path. `{owner}` and `{repo}` are filled in. */
   readonly route: string
+  /** For the path, and the rest for the query. */
   readonly params?: Readonly<Record<string, unknown>>
+  readonly json?: object
   readonly etag?: string | undefined
   readonly as?: Author
   /** Set for a write that must not be repeated once it may have happened. */
@@ -75,7 +78,7 @@ export const makeTransport = (settings: GitHubSettings) => {
     baseUrl,
     userAgent: "flightsteer",
     log: quiet,
-    request: { fetch: settings.fetch ?? proxiedFetch(settings.env ?? {}), log: quiet },
+    request: { fetch: repeatingPosts(settings.fetch ?? proxiedFetch(settings.env ?? {})), log: quiet },
   })
   const { timeout, rateLimits, outages } = persistence(settings.patience)
 
@@ -94,6 +97,8 @@ export const makeTransport = (settings: GitHubSettings) => {
         const { status, headers, data } = await octokit.request(request.route, {
           ...(request.route.includes("{owner}") && { owner, repo }),
           ...request.params,
+          // On Node 20, Octokit's own encoder takes the end of a text such as `"12n` for a BigInt, and breaks the JSON.
+          data: JSON.stringify(request.json),
           // GitHub lets caches keep an answer for a minute.
           headers: { authorization: `token ${token}`, "cache-control": "no-cache", "if-none-match": request.etag },
           // Octokit's own parser guards large integers, of which we read none, and is several times slower.
@@ -149,7 +154,7 @@ export const makeTransport = (settings: GitHubSettings) => {
     write: (request: Request) => send(request, () => Effect.void),
     graphql: (query: string, variables: Readonly<Record<string, unknown>> = {}) => ({
       route: `POST ${graphqlUrl}`,
-      params: { query, variables: { ...(query.includes("$owner") && { owner, repo }), ...variables } },
+      json: { query, variables: { ...(query.includes("$owner") && { owner, repo }), ...variables } },
     }),
     hasSpare: Effect.map(Clock.currentTimeMillis, (now) => ![...lowUntil.values()].some((until) => until > now)),
   }

@@ -23,7 +23,8 @@ export const writes = ({ send, write, graphql }: Transport) => {
         needs,
         as,
         route: `POST ${repo}/issues/{item}/comments`,
-        params: { item, body: text },
+        params: { item },
+        json: { body: text },
       }),
 
     editComment: (id, text) =>
@@ -31,7 +32,8 @@ export const writes = ({ send, write, graphql }: Transport) => {
         what: `edit comment ${id}`,
         needs,
         route: `PATCH ${repo}/issues/comments/{id}`,
-        params: { id, body: text },
+        params: { id },
+        json: { body: text },
       }),
 
     fold: (id) => write({ what: "fold a comment", needs, ...graphql(foldMutation, { id }) }),
@@ -41,7 +43,8 @@ export const writes = ({ send, write, graphql }: Transport) => {
         what: `react to comment ${id}`,
         needs,
         route: `POST ${repo}/issues/comments/{id}/reactions`,
-        params: { id, content: "eyes" },
+        params: { id },
+        json: { content: "eyes" },
       }),
 
     review: (item, { head, event, body: text, comments }) =>
@@ -49,8 +52,8 @@ export const writes = ({ send, write, graphql }: Transport) => {
         ...asReviewer,
         what: `review #${item}`,
         route: `POST ${repo}/pulls/{item}/reviews`,
-        params: {
-          item,
+        params: { item },
+        json: {
           commit_id: head,
           event,
           body: text,
@@ -63,14 +66,15 @@ export const writes = ({ send, write, graphql }: Transport) => {
         ...asReviewer,
         what: `edit review ${id}`,
         route: `PUT ${repo}/pulls/{item}/reviews/{id}`,
-        params: { item, id, body: text },
+        params: { item, id },
+        json: { body: text },
       }),
 
     // GitHub refuses a second dismissal, which is what a retry sends if only the answer to the first was lost.
     dismissReview: (item, id, message) => {
       const request = { ...asReviewer, what: `dismiss review ${id}`, params: { item, id } }
       const path = `${repo}/pulls/{item}/reviews/{id}`
-      return write({ ...request, route: `PUT ${path}/dismissals`, params: { item, id, message } }).pipe(
+      return write({ ...request, route: `PUT ${path}/dismissals`, json: { message } }).pipe(
         Effect.catchIf(
           (error) => error.reason === "refused",
           (refusal) =>
@@ -85,7 +89,7 @@ export const writes = ({ send, write, graphql }: Transport) => {
     relabel: Effect.fnUntraced(function* (item, add, remove) {
       const request = { what: `change the labels of #${item}`, needs }
       const path = `${repo}/issues/{item}/labels`
-      if (add.length > 0) yield* write({ ...request, route: `POST ${path}`, params: { item, labels: add } })
+      if (add.length > 0) yield* write({ ...request, route: `POST ${path}`, params: { item }, json: { labels: add } })
       for (const name of remove) {
         yield* write({ ...request, route: `DELETE ${path}/{name}`, params: { item, name } }).pipe(
           Effect.catchIf(
@@ -101,8 +105,8 @@ export const writes = ({ send, write, graphql }: Transport) => {
         what: "set the commit status",
         needs: "statuses: write",
         route: `POST ${repo}/statuses/{sha}`,
-        params: {
-          sha,
+        params: { sha },
+        json: {
           context,
           state,
           // GitHub refuses characters of four bytes here.

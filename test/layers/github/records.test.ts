@@ -1,5 +1,6 @@
 import { validate } from "@octokit/graphql-schema"
 import { Effect, Schema } from "effect"
+import { parse, visit } from "graphql"
 import { describe, expect, it } from "vitest"
 import * as queries from "../../../src/layers/github/queries.ts"
 import { IsFork, JobPage, RoleRecord, RunRecord } from "../../../src/layers/github/rest-records.ts"
@@ -20,6 +21,21 @@ const run = (fields) => Schema.decodeUnknownSync(RunRecord)(record(fields))
 
 describe("GitHub's records", () => {
   it.each(Object.entries(queries))("%s fits GitHub's schema", (_, query) => expect(validate(query)).toEqual([]))
+
+  // GitHub charges a point for each hundred requests that the connections could need, rounded, and refuses 500,000 nodes.
+  it.each(Object.entries(queries))("%s costs one point, as the simulated GitHub takes it to", (_, query) => {
+    const sizes = [1]
+    const cost = { requests: 0, nodes: 0 }
+    const enter = (field) => {
+      const size = field.arguments.find(({ name }) => name.value === "first" || name.value === "last")?.value.value
+      if (size) cost.requests += sizes.at(-1)
+      sizes.push(sizes.at(-1) * (size ?? 1))
+      if (size) cost.nodes += sizes.at(-1)
+    }
+    visit(parse(query), { Field: { enter, leave: () => void sizes.pop() } })
+    expect(cost.requests).toBeLessThan(150)
+    expect(cost.nodes).toBeLessThan(500_000)
+  })
 
   it("a run survives a deleted actor and a deleted fork, and counts only this repository's pull requests", () => {
     const pull_requests = [5, 6].map((id) => ({ number: id * 10, base: { repo: { id } } }))

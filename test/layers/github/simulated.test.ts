@@ -163,17 +163,22 @@ describe("the GitHub layer on the simulated GitHub", () => {
     expect(yield* Effect.flip(forge.item(9))).toMatchObject({ reason: "not-found" })
   })
 
-  it("follows a renamed repository, with the token and the body", async ({ onTestFinished }) => {
-    const server = createServer(async (request, response) => {
-      if (request.url.startsWith("/repos/")) return response.writeHead(307, { location: "/repositories/5" }).end()
-      const sent = `${request.headers.authorization} ${Buffer.concat(await request.toArray()).toString()}`
-      response.setHeader("content-type", "application/json").end(`{"id":${sent === 'token t {"body":"text"}' ? 7 : 0}}`)
-    })
-    await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve))
-    onTestFinished(() => server.close().closeAllConnections())
-    const forge = forgeOn({ apiUrl: () => `http://127.0.0.1:${server.address().port}` }, { token: "t" })
-    expect(await Effect.runPromise(Effect.flatMap(forge, ({ comment }) => comment(1, "text", "job")))).toBe(7)
-  })
+  it.for([301, 302, 307])(
+    "follows a renamed repository by a %i, with the token and the body",
+    async (status, { onTestFinished }) => {
+      const server = createServer(async (request, response) => {
+        if (request.url.startsWith("/repos/")) return response.writeHead(status, { location: "/repositories/5" }).end()
+        const sent = `${request.headers.authorization} ${Buffer.concat(await request.toArray()).toString()}`
+        response
+          .setHeader("content-type", "application/json")
+          .end(`{"id":${sent === 'token t {"body":"text"}' ? 7 : 0}}`)
+      })
+      await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve))
+      onTestFinished(() => server.close().closeAllConnections())
+      const forge = forgeOn({ apiUrl: () => `http://127.0.0.1:${server.address().port}` }, { token: "t" })
+      expect(await Effect.runPromise(Effect.flatMap(forge, ({ comment }) => comment(1, "text", "job")))).toBe(7)
+    },
+  )
 
   it("goes through the runner's proxy", async ({ onTestFinished }) => {
     const proxy = createServer().on("connect", ({ url }, socket) => {

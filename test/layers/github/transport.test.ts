@@ -61,6 +61,11 @@ describe("a rate limit", () => {
     "secondary, 403": [() => json({ message: "Slow down" }, 403, { "retry-after": "30" }), 31],
     "secondary, 429": [() => json({}, 429, { "retry-after": "30" }), 31],
     "secondary, with no header": [() => json({ message: "You have exceeded a secondary rate limit" }, 403), 60],
+    "secondary, 422": [() => json({ errors: [{ code: "custom", message: "was submitted too quickly" }] }, 422), 60],
+    "secondary, GraphQL": [
+      () => json({ errors: [{ message: "You have exceeded a secondary rate limit" }] }, 200, { "retry-after": "30" }),
+      31,
+    ],
     GraphQL: [({ epoch }) => json({ errors: [{ type: "RATE_LIMITED" }] }, 200, meter(0, epoch)), 601],
   }
   for (const [name, [limit, seconds]] of Object.entries(limits)) {
@@ -112,6 +117,13 @@ describe("a refusal", () => {
     })
   }
 
+  virtually("on a locked item asks for no permission", function* () {
+    const { forge } = yield* stubbed([() => json({ message: "Unable to create comment because issue is locked" }, 403)])
+    expect((yield* Effect.flip(forge.comment(1, "text", "job"))).message).toBe(
+      "Could not comment on #1: Unable to create comment because issue is locked (403).",
+    )
+  })
+
   virtually("of an App's token is reported, and the job's token is not used in its place", function* () {
     const { forge, requests } = yield* stubbed([ok], { publisher: { token: Effect.fail({ message: "Bad key" }) } })
     expect((yield* Effect.flip(forge.review(1, review))).message).toBe("Could not review #1: Bad key.")
@@ -119,7 +131,48 @@ describe("a refusal", () => {
   })
 })
 
+describe("a GraphQL error", () => {
+  const data = { viewer: { login: "ann" } }
+  const failing = (error) => stubbed([() => json({ data, errors: [error] }), () => json({ data })])
+
+  for (const type of [undefined, "INTERNAL", "SERVICE_UNAVAILABLE"]) {
+    virtually(`of the server's own is retried (${type})`, function* () {
+      const { forge, requests } = yield* failing({ type, message: "Something went wrong" })
+      expect([yield* forge.login("job"), requests.length]).toEqual(["ann", 2])
+    })
+  }
+
+  for (const [error, reason] of [
+    [{ message: "Field 'x' doesn't exist on type 'User'", extensions: { code: "undefinedField" } }, "refused"],
+    [{ message: "Resource not accessible", type: "FORBIDDEN", extensions: { saml_failure: false } }, "forbidden"],
+  ]) {
+    virtually(`is final, and the data beside it is not taken for whole (${reason})`, function* () {
+      const { forge } = yield* failing(error)
+      const message = expect.stringContaining(error.message)
+      expect(yield* Effect.flip(forge.login("job"))).toMatchObject({ reason, message })
+    })
+  }
+})
+
 describe("a request", () => {
+  virtually("carries a text that ends like a BigInt as it is", function* () {
+    const { forge, requests } = yield* stubbed([ok])
+    yield* forge.comment(1, 'It prints "12n', "job")
+    expect(JSON.parse(requests[0].body)).toEqual({ body: 'It prints "12n' })
+    expect(requests[0].headers["content-type"]).toContain("application/json")
+  })
+
+  for (const [location, attempts] of [
+    ["https://other.invalid/labels", 1],
+    ["/again", 6],
+  ]) {
+    virtually(`that writes fails if it is redirected to ${location}`, function* () {
+      const { forge, requests } = yield* stubbed([() => json({ message: "Moved Permanently" }, 301, { location })])
+      expect(yield* Effect.flip(forge.relabel(1, ["bug"], []))).toMatchObject({ reason: "not-found" })
+      expect(requests.map(({ url }) => new URL(url).host)).toEqual(Array(attempts).fill("api.invalid"))
+    })
+  }
+
   virtually("goes to Enterprise Server's two addresses, with the right token", function* () {
     const { forge, requests } = yield* stubbed([ok], {
       apiUrl: "https://git.invalid:8443/api/v3/",

@@ -17,21 +17,19 @@ const request = bodyOf(
 const valid = new Map<string, DocumentNode>()
 
 const documentOf = (query: string): Either.Either<DocumentNode, ReadonlyArray<GraphQLError>> =>
-  Either.orElse(
-    Either.fromNullable(valid.get(query), () => []),
-    () =>
-      Either.try({ try: () => parse(query), catch: (error) => [new GraphQLError(String(error))] }).pipe(
-        Either.flatMap((document) => {
-          const errors = validate(schema, document)
-          if (errors.length > 0) return Either.left(errors)
-          valid.set(query, document)
-          return Either.right(document)
-        }),
-      ),
-  )
+  Either.gen(function* () {
+    const known = valid.get(query)
+    if (known !== undefined) return known
+    const document = yield* Either.try({ try: () => parse(query), catch: (error) => [new GraphQLError(String(error))] })
+    const errors = validate(schema, document)
+    if (errors.length > 0) return yield* Either.left(errors)
+    valid.set(query, document)
+    return document
+  })
 
-/** GitHub gives an error's type beside its message. */
-const errorJson = ({ message, path, extensions }: GraphQLError) => ({ type: extensions.type, path, message })
+/** GitHub gives an error's type beside its message. An invalid query's has no type, but a code. */
+const errorJson = ({ message, path, extensions: { type } }: GraphQLError) =>
+  path === undefined ? { message, extensions: { code: "invalidQuery" } } : { type, path, message }
 
 export const isMutation = (body: string): boolean => /"query":\s*"(\s|\\n)*mutation\b/.test(body)
 

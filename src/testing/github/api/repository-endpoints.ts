@@ -2,12 +2,15 @@ import { Either, Schema } from "effect"
 import { bodyOf, type Endpoints, permit, reply } from "./endpoint.ts"
 import { fullRepositoryJson, permissionJson, repositoryUrl, timestamp, userJson } from "./repository-json.ts"
 
+/** GitHub refuses characters of four bytes here. */
+const Description = Schema.String.pipe(Schema.maxLength(140), Schema.pattern(/^[^\u{10000}-\u{10ffff}]*$/u))
+
 const newStatus = bodyOf(
   Schema.Struct({
     state: Schema.Literal("error", "failure", "pending", "success"),
     context: Schema.optional(Schema.String),
     target_url: Schema.optional(Schema.NullOr(Schema.String)),
-    description: Schema.optional(Schema.NullOr(Schema.String.pipe(Schema.maxLength(140)))),
+    description: Schema.optional(Schema.NullOr(Description)),
   }),
 )
 
