@@ -38,16 +38,26 @@ const cli = async () => {
   put(join(dist, "cli.js"), loader.replace("MAIN_CHUNK", chunks.at(-1).fileName), 0o755)
 }
 
-/** One file, under a name that never changes: users commit it. */
+/** Users commit these files, so their names hold no hash. Route and a job that skips load only `index.mjs`. */
 const action = async () => {
   const folder = join(dist, "action")
-  const [{ moduleIds }] = await bundle(
+  const chunks = await bundle(
     folder,
     // node-fetch asks for this polyfill only on a Node that has no web streams.
-    { input: "src/cli/action.ts", external: /^web-streams-polyfill/ },
-    { entryFileNames: "index.mjs", codeSplitting: false, minify: true },
+    { input: "src/cli/action.ts", external: /^web-streams-polyfill/, preserveEntrySignatures: false },
+    {
+      entryFileNames: "index.mjs",
+      chunkFileNames: "[name].mjs",
+      codeSplitting: {
+        groups: [
+          { name: "index", tags: ["$initial"] },
+          { name: "agent", includeDependenciesRecursively: false },
+        ],
+      },
+      minify: true,
+    },
   )
-  const stray = moduleIds.find((id) => id.startsWith(join(root, "src", "testing")))
+  const stray = chunks.flatMap(({ moduleIds }) => moduleIds).find((id) => id.startsWith(join(root, "src", "testing")))
   if (stray) throw new Error(`The action must not hold ${stray}`)
   put(join(folder, "action.yml"), readFileSync(join(root, "src/cli/action.yml")))
   copy(join(root, "stages"), join(folder, "stages"))

@@ -37,7 +37,8 @@ export const bundle = async (folder, options, output = {}) => {
     resolve: { mainFields: ["module", "main"] },
     onLog: (level, log, handle) => handle(log.code === "UNRESOLVED_IMPORT" ? "error" : level, log),
     plugins: [requireBuiltIns],
-    checks: { pluginTimings: false },
+    // One source makes three bundles, and an import that is lazy for one may be needed at once in another.
+    checks: { pluginTimings: false, ineffectiveDynamicImport: false },
     ...options,
     write: false,
     output: { format: "esm", strict: true, ...output },

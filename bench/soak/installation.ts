@@ -47,12 +47,6 @@ const loaded = new Map<string, Settings>()
 export const install = Effect.fnUntraced(function* (setup: Setup) {
   const files = filesOf(setup)
   const key = JSON.stringify(files)
-  if (!loaded.has(key)) {
-    const fresh = yield* settingsFromText(files)
-    // Every setup has the same result schemas, which are slow to compile.
-    const [first = fresh] = loaded.values()
-    const stages = fresh.stages.map((stage, index) => ({ ...stage, check: first.stages[index]?.check ?? stage.check }))
-    loaded.set(key, { ...fresh, stages })
-  }
+  if (!loaded.has(key)) loaded.set(key, yield* settingsFromText(files))
   return { settings: yield* Effect.fromNullable(loaded.get(key)), workflow: renderWorkflow(setup) }
 }, Effect.orDie)

@@ -3,6 +3,8 @@ import { Effect } from "effect"
 import { setting } from "../layers/outbound.ts"
 import { jobPatience } from "./actions-env.ts"
 import { launch, UsageError } from "./launch.ts"
+import { routeJob } from "./route.ts"
+import { runJob } from "./run.ts"
 
 const input = (name: string) => setting(process.env, `INPUT_${name}`)
 
@@ -15,7 +17,6 @@ const setOutput = (name: string, value: string) => {
 }
 
 const route = Effect.gen(function* () {
-  const { routeJob } = yield* Effect.promise(() => import("./route.ts"))
   const { summary, outputs } = yield* routeJob({ env, directory: process.cwd(), patience: jobPatience })
   for (const [name, value] of Object.entries(outputs)) setOutput(name, value)
   yield* Effect.log(summary)
@@ -24,7 +25,6 @@ const route = Effect.gen(function* () {
 const run = Effect.gen(function* () {
   const stage = input("STAGE")
   if (stage === undefined) return yield* new UsageError({ message: "The command run needs the input `stage`." })
-  const { runJob } = yield* Effect.promise(() => import("./run.ts"))
   yield* runJob({ stage, env, onArtifact: (folder) => setOutput("artifact", folder) })
 })
 

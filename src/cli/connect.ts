@@ -1,7 +1,7 @@
 import { Effect, Redacted, Schema } from "effect"
 import { apiUrlOf, hostOfApi, isCloud, type Place, parseItemUrl, parseRemote, publicHost } from "../domain/item-url.ts"
 import { githubLayer } from "../layers/github/index.ts"
-import { loadRouting } from "../layers/local/settings.ts"
+import { readSettings } from "../layers/local/settings.ts"
 import { type Environment, setting } from "../layers/outbound.ts"
 import { UsageError } from "./launch.ts"
 import { outputOf } from "./output-of.ts"
@@ -76,7 +76,7 @@ export const connect = Effect.fn("connect")(function* (url: string, env: Environ
     /** GitHub redirects this address to a pull request. */
     url: `https://${host}/${repository}/issues/${name.number}`,
     // Our own folder holds no settings.
-    settings: yield* loadRouting(ours ? root : import.meta.dirname),
+    settings: yield* readSettings(ours ? root : import.meta.dirname),
     forge: githubLayer({
       repository,
       apiUrl: givenApi ?? apiUrlOf(host),

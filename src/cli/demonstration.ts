@@ -1,11 +1,11 @@
-import { Console, Effect, Option } from "effect"
+import { Console, Effect } from "effect"
 import { runtimes } from "../layers/runtime/index.ts"
 import { demo } from "../testing/demo/demo.ts"
 import { UsageError } from "./launch.ts"
 
 export const runDemo = Effect.fnUntraced(function* (options: {
   readonly runtime: string
-  readonly sandbox: Option.Option<"host" | "bubblewrap">
+  readonly sandbox: "host" | "bubblewrap" | undefined
   readonly json: boolean
 }) {
   const runtime = runtimes.find(({ name }) => name === options.runtime)
@@ -15,7 +15,7 @@ export const runDemo = Effect.fnUntraced(function* (options: {
   }
   const outcome = yield* demo({
     runtime,
-    sandbox: Option.getOrUndefined(options.sandbox),
+    sandbox: options.sandbox,
     env: process.env,
     print: (text) => (options.json ? process.stderr : process.stdout).write(`${text}\n`),
   })

@@ -1,6 +1,6 @@
 import { Array as Arr, Console, Effect, Layer } from "effect"
-import type { Finding } from "../domain/finding.ts"
-import type { Stage } from "../domain/harness.ts"
+import type { Diagnosis } from "../domain/diagnosis.ts"
+import type { Harness } from "../domain/harness.ts"
 import { credentialsLayer } from "../layers/credentials/index.ts"
 import { printable } from "../layers/local/logger.ts"
 import { projectLayer } from "../layers/local/project.ts"
@@ -11,8 +11,8 @@ import { checkAgent, checkProject, probe } from "../programs/doctor.ts"
 const { env } = process
 const inJob = env.GITHUB_ACTIONS === "true"
 
-const sandbox = Effect.fnUntraced(function* ({ kind }: Stage["sandbox"]): Effect.fn.Return<Finding> {
-  const warning = (text: string): Finding => ({ subject: "sandbox", level: "warning", text })
+const sandbox = Effect.fnUntraced(function* ({ kind }: Harness["sandbox"]): Effect.fn.Return<Diagnosis> {
+  const warning = (text: string): Diagnosis => ({ subject: "sandbox", level: "warning", text })
   if (kind === "host") return warning("host isolates nothing: the agent can read the job's secrets. Use bubblewrap.")
   if (process.platform !== "linux") return warning("The sandbox needs Linux. Jobs on a Linux runner are not affected.")
   if (kind !== "bubblewrap")
@@ -23,7 +23,7 @@ const sandbox = Effect.fnUntraced(function* ({ kind }: Stage["sandbox"]): Effect
     : warning(`${found.text} On GitHub's hosted runners the job does that itself.`)
 })
 
-const agent = ({ agent, provider }: Stage) =>
+const agent = ({ agent, provider }: Harness) =>
   checkAgent(inJob).pipe(
     Effect.provide(Layer.merge(steererLayer({ ...agent, env }), credentialsLayer({ env, provider }))),
     Effect.catchAll((error) => Effect.all([probe("cli", Effect.fail(error))])),

@@ -1,5 +1,5 @@
 import { Console, Effect } from "effect"
-import type { Stage } from "../domain/harness.ts"
+import type { Harness } from "../domain/harness.ts"
 import { actionFolder, providerVariables, settingsFolder, targetPolicy, workflowPath } from "../domain/workflow.ts"
 import { providers } from "../layers/credentials/providers.ts"
 import { projectLayer } from "../layers/local/project.ts"
@@ -11,7 +11,7 @@ import { UsageError } from "./launch.ts"
 interface Flags {
   readonly runtime: string | undefined
   readonly stages: string | undefined
-  readonly provider: Stage["provider"]
+  readonly provider: Harness["provider"]
   readonly pullRequestTarget: boolean
   readonly runsOn: string | undefined
   readonly routeRunsOn: string | undefined
@@ -20,7 +20,7 @@ interface Flags {
 }
 
 /** The commands that give a stage its credential. It fails if the stage's runtime cannot use one. */
-const credentialSteps = Effect.fnUntraced(function* ({ agent, provider }: Stage) {
+const credentialSteps = Effect.fnUntraced(function* ({ agent, provider }: Harness) {
   const { apis } = yield* Effect.provide(Steerer, steererLayer({ ...agent, env: {} }))
   if (provider === undefined) return apis.slice(0, 1).map((api) => `gh secret set ${providers[api].keys[0]?.variable}`)
   if (!runtimes.some(({ name, cloud }) => name === agent.runtime && cloud))

@@ -12,10 +12,10 @@ import { credentialsLayer } from "../layers/credentials/index.ts"
 import { printable } from "../layers/local/logger.ts"
 import { type MemoryForge, makeMemoryForge } from "../layers/local/memory-forge.ts"
 import { checkBubblewrap } from "../layers/sandbox/index.ts"
-import { gitWorkspaceLayer } from "../layers/workspace/index.ts"
 import { runStage } from "../programs/run-stage.ts"
 import { BranchError, readBranch } from "./branch.ts"
-import { agentLayers, loadStage, type StageChoices } from "./stage-layers.ts"
+import { type Choices, equipment, withChoices } from "./equipment.ts"
+import { outputLayer, readStage } from "./stage.ts"
 
 const author = "you"
 
@@ -64,7 +64,7 @@ const resultOn = ({ comments, reviews, threads }: Item) =>
 
 /** Runs a reading stage on the current branch. New commits and typed lines steer it. */
 export const runLocally = Effect.fn("runLocally")(function* (
-  options: StageChoices & { base?: string | undefined; json: boolean },
+  options: Choices & { stage: string; base?: string | undefined; json: boolean },
 ) {
   const { env } = process
   const { root, tip, isDirty, changesSettings, ...described } = yield* readBranch(options.base, env)
@@ -73,23 +73,23 @@ export const runLocally = Effect.fn("runLocally")(function* (
     const risk = "This branch changes .flightsteer/, whose scripts would run on this machine."
     yield* consent(lines, risk, "Read them, then confirm in a terminal.")
   }
-  const loaded = yield* loadStage(options, root, env)
-  if (loaded.fault !== undefined) return yield* loaded.fault
-  if (writes(loaded.harness) || !loaded.harness.items.includes("pull")) {
+  const stage = yield* readStage(options.stage, root)
+  const chosen = yield* withChoices(stage.harness, options, env)
+  if (writes(chosen) || !chosen.items.includes("pull")) {
     return yield* new BranchError({
       message: `--local runs stages that read a pull request, and ${options.stage} is not one.`,
     })
   }
   // No job waits behind this one to take what a cap would leave.
   const steer = { enabled: true, maxSteers: Infinity, pollIntervalSeconds: 1 }
-  const harness = { ...loaded.harness, steer, sandbox: yield* chooseSandbox(loaded.harness, lines) }
+  const harness = { ...chosen, steer, sandbox: yield* chooseSandbox(chosen, lines) }
 
   const forge = yield* makeMemoryForge({ ...described, author, stage: harness.stage })
   const artifact = mkdtempSync(join(tmpdir(), "flightsteer-"))
   const services = Layer.mergeAll(
     forge.layer,
-    gitWorkspaceLayer({ remote: root, committer: { name: "Flightsteer", email: "flightsteer@localhost" }, env }),
-    agentLayers({ ...loaded, harness }, root, env, { directory: artifact }),
+    equipment(harness, root, { remote: root, committer: { name: "Flightsteer", email: "flightsteer@localhost" }, env }),
+    outputLayer({ directory: artifact }),
   ).pipe(Layer.provideMerge(credentialsLayer({ env, provider: harness.provider })))
 
   yield* Effect.logInfo(
@@ -98,7 +98,7 @@ export const runLocally = Effect.fn("runLocally")(function* (
   if (isDirty) yield* Effect.logWarning("Changes that are not committed are not read.")
   yield* Effect.forkScoped(followCommits(forge, tip))
   yield* Effect.forkScoped(followTyping(forge, lines, harness.command))
-  const outcome = yield* Effect.provide(runStage({ ...loaded, harness, job: forge.job }), services)
+  const outcome = yield* Effect.provide(runStage({ ...stage, harness, job: forge.job }), services)
 
   yield* Effect.logInfo(`The transcript is in ${artifact}.`)
   if (outcome !== "worked") return yield* options.json ? Console.log("null") : Effect.void

@@ -1,6 +1,6 @@
 import { basename } from "node:path"
 import * as NodeStream from "@effect/platform-node/NodeStream"
-import { Console, Effect, Option } from "effect"
+import { Console, Effect } from "effect"
 import { workflowPath } from "../domain/workflow.ts"
 import { cancel, longestComment, SteerError, steer } from "../programs/steer.ts"
 import { connect } from "./connect.ts"
@@ -8,7 +8,7 @@ import { exitCodes } from "./launch.ts"
 
 interface Options {
   readonly url: string
-  readonly stage: Option.Option<string>
+  readonly stage: string | undefined
   readonly json: boolean
 }
 
@@ -19,7 +19,7 @@ const readStdin = NodeStream.toString(() => process.stdin, {
 
 const reach = ({ url, stage }: Options) =>
   Effect.map(connect(url, process.env), ({ item, settings, forge, url }) => ({
-    to: { item, stages: settings.stages, stage: Option.getOrUndefined(stage) },
+    to: { item, stages: settings.stages, stage },
     forge,
     link: (comment: number) => `${url}#issuecomment-${comment}`,
   }))

@@ -1,7 +1,7 @@
 import { Console, type Duration, Effect } from "effect"
 import { routeOutputs } from "../domain/routing.ts"
 import { githubLayer } from "../layers/github/index.ts"
-import { loadRouting } from "../layers/local/settings.ts"
+import { readSettings } from "../layers/local/settings.ts"
 import type { Environment } from "../layers/outbound.ts"
 import { route } from "../programs/route.ts"
 import { readActions } from "./actions-env.ts"
@@ -17,7 +17,7 @@ export interface RouteJob {
 /** Routes the event that the environment names. `outputs` are the Route job's. */
 export const routeJob = Effect.fn("routeJob")(function* ({ env, directory, patience }: RouteJob) {
   const { github, ...input } = yield* readActions(env, patience)
-  const settings = yield* loadRouting(directory)
+  const settings = yield* readSettings(directory)
   const routing = yield* Effect.provide(route({ ...input, settings }), githubLayer(github))
   const stages = routing.stages.map(({ stage }) => stage)
   const summary = `${stages.length === 0 ? "No stage" : `Chose ${stages.join(", ")}`}: ${routing.reason}`

@@ -5,14 +5,15 @@ import { jobSubject } from "../domain/event.ts"
 import { credentialsLayer } from "../layers/credentials/index.ts"
 import { githubLayer } from "../layers/github/index.ts"
 import { type Environment, setting } from "../layers/outbound.ts"
-import { gitWorkspaceLayer } from "../layers/workspace/index.ts"
-import { runStage } from "../programs/run-stage.ts"
+import { attend, type Task } from "../programs/attend.ts"
 import { Credentials } from "../services/credentials.ts"
 import { jobPatience, positive, readActions } from "./actions-env.ts"
+import type { Choices } from "./equipment.ts"
 import { UsageError } from "./launch.ts"
-import { agentLayers, loadStage, type StageChoices } from "./stage-layers.ts"
+import { outputLayer, readStage } from "./stage.ts"
 
-export interface JobOptions extends StageChoices {
+export interface JobOptions extends Choices {
+  readonly stage: string
   readonly env: Environment
   readonly onArtifact?: (folder: string) => void
 }
@@ -22,8 +23,7 @@ const committer = { name: "github-actions[bot]", email: "41898282+github-actions
 /** A stage's job in GitHub Actions. */
 export const runJob = Effect.fn("runJob")(function* (options: JobOptions) {
   const { env, onArtifact } = options
-  const directory = process.cwd()
-  const stage = yield* loadStage(options, directory, env)
+  const { harness, stages } = yield* readStage(options.stage, process.cwd())
   const { github, attempt, event } = yield* readActions(env, jobPatience)
   const runId = yield* positive(env, "GITHUB_RUN_ID")
   if (event === undefined)
@@ -31,27 +31,28 @@ export const runJob = Effect.fn("runJob")(function* (options: JobOptions) {
 
   const home = `${setting(env, "GITHUB_SERVER_URL") ?? "https://github.com"}/${github.repository}`
   const job = { ...jobSubject(event), runId, attempt, url: `${home}/actions/runs/${runId}` }
-  const remote = Layer.unwrapEffect(
-    Effect.map(Credentials, ({ publisher }) =>
-      Layer.merge(
-        githubLayer({ ...github, publisher }),
-        gitWorkspaceLayer({
-          remote: `${home}.git`,
-          token: Effect.succeed(github.token),
-          pushToken: publisher?.token,
-          committer,
-          env,
-        }),
-      ),
-    ),
-  )
-  const records = {
-    directory: join(setting(env, "RUNNER_TEMP") ?? tmpdir(), `flightsteer-${stage.harness.stage}-${runId}-${attempt}`),
+  const forge = Layer.unwrapEffect(Effect.map(Credentials, ({ publisher }) => githubLayer({ ...github, publisher })))
+  const output = outputLayer({
+    directory: join(setting(env, "RUNNER_TEMP") ?? tmpdir(), `flightsteer-${harness.stage}-${runId}-${attempt}`),
     summaryFile: setting(env, "GITHUB_STEP_SUMMARY"),
     onArtifact,
-  }
-  const services = Layer.merge(remote, agentLayers(stage, directory, env, records)).pipe(
-    Layer.provideMerge(credentialsLayer({ env, provider: stage.harness.provider })),
+  })
+
+  // A job that skips never loads the code that an agent needs, which is half of all.
+  const serve = Effect.fnUntraced(function* (task: Task) {
+    const { equipAndServe } = yield* Effect.promise(() => import("./equipment.ts"))
+    const { publisher } = yield* Credentials
+    const git = {
+      remote: `${home}.git`,
+      token: Effect.succeed(github.token),
+      pushToken: publisher?.token,
+      committer,
+      env,
+    }
+    return yield* equipAndServe(task, options, git)
+  })
+  return yield* Effect.provide(
+    attend({ harness, stages, job }, serve),
+    Layer.provideMerge(Layer.merge(forge, output), credentialsLayer({ env, provider: harness.provider })),
   )
-  return yield* Effect.provide(runStage({ ...stage, job }), services)
 })

@@ -2,8 +2,6 @@ import { createHash } from "node:crypto"
 
 const reach = 3
 
-export const digest = (text: string): string => createHash("sha256").update(text).digest("hex")
-
 /**
  * Digests a file's edits without their line numbers. `lines` is the body of one hunk that spans the whole file.
  *

@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto"
 import { Either, Schema } from "effect"
-import type { Stage } from "./harness.ts"
+import { digestOf } from "./digest.ts"
+import type { Harness } from "./harness.ts"
 import { Effort, type HarnessFile } from "./harness-file.ts"
 import { fault, type SettingsError } from "./settings-file.ts"
 
@@ -46,17 +46,19 @@ export const overlay = (under: HarnessFile, over: HarnessFile): HarnessFile => (
   omit: [...(under.omit ?? []), ...(over.omit ?? [])],
 })
 
-const withDigest = <S extends Omit<Stage, "digest">>(stage: S): S & Pick<Stage, "digest"> => {
+const withDigest = (stage: Omit<Harness, "digest">): Harness => {
   const { prompt, schema, publish, agent, omit, review } = stage
-  const shaping = JSON.stringify([prompt, schema, publish, agent.runtime, agent.model, agent.effort, omit, review])
-  return { ...stage, digest: createHash("sha256").update(shaping).digest("hex").slice(0, 16) }
+  return {
+    ...stage,
+    digest: digestOf([prompt, schema, publish, agent.runtime, agent.model, agent.effort, omit, review]),
+  }
 }
 
 export const withDefaults = (
   stage: string,
   file: HarnessFile,
-  read: Pick<Stage, "prompt" | "schema" | "ownSchema">,
-): Stage => {
+  read: Pick<Harness, "prompt" | "schema" | "ownSchema">,
+): Harness => {
   const publish = file.publish ?? "comment"
   return withDigest({
     stage,
@@ -110,11 +112,11 @@ export const withDefaults = (
 export type AgentFlags = Partial<Record<"runtime" | "model" | "effort", string | undefined>>
 
 /** Takes the runtime, the model and the effort from a flag, then from `FULLSEND_*`, then from the harness. */
-export const chooseAgent = <S extends Stage>(
-  harness: S,
+export const chooseAgent = (
+  harness: Harness,
   flags: AgentFlags,
   env: Readonly<Record<string, string | undefined>>,
-): Either.Either<S, SettingsError> => {
+): Either.Either<Harness, SettingsError> => {
   // A workflow passes a variable that is not set as an empty one.
   const chosen = (key: keyof AgentFlags) => flags[key] || env[`FULLSEND_${key.toUpperCase()}`] || harness.agent[key]
   const runtime = chosen("runtime")?.toLowerCase() ?? harness.agent.runtime

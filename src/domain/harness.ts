@@ -18,8 +18,8 @@ export interface Harness {
   readonly prompt: string
   /** The JSON Schema of the result. */
   readonly schema: object
-  /** Why a result does not fit `schema`, or nothing if it does. */
-  readonly check: (result: unknown) => string | undefined
+  /** The schema's path, if it is the repository's own. */
+  readonly ownSchema?: string | undefined
   /** Changes whenever the prompt, the schema or a setting that shapes the result does. */
   readonly digest: string
   readonly slug: string
@@ -69,12 +69,6 @@ export interface Harness {
     readonly expand: boolean
     readonly optional: boolean
   }>
-}
-
-/** A harness without its validator, which Route has no use for. */
-export interface Stage extends Omit<Harness, "check"> {
-  /** The path of its schema, if that is the repository's own. */
-  readonly ownSchema?: string | undefined
 }
 
 export const writes = (harness: Pick<Harness, "publish">): boolean => harness.publish === "commit"

@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto"
 import { Option, Record, Schema } from "effect"
 import { isMap, parseDocument } from "yaml"
+import { digestOf } from "./digest.ts"
 import { editorSchemas } from "./editor-schemas.ts"
 import { actionFolder, workflowPath } from "./workflow.ts"
 
@@ -21,8 +21,7 @@ export const parseManifest = (text: string | undefined): Manifest =>
   Option.getOrElse(Schema.decodeUnknownOption(Schema.parseJson(Manifest))(text), () => ({ workflow: {}, digests: {} }))
 
 /** Git may change line ends on checkout, and that is nobody's edit. */
-export const digestOf = (text: string): string =>
-  createHash("sha256").update(text.replaceAll("\r\n", "\n")).digest("hex").slice(0, 16)
+export const fileDigest = (text: string): string => digestOf([text.replaceAll("\r\n", "\n")])
 
 /** The manifest is a file of the repository, so a path in it is not trusted to be ours. */
 export const inActionFolder = (path: string): boolean => path.startsWith(`${actionFolder}/`) && !/\.\.|\\/.test(path)

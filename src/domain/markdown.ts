@@ -1,8 +1,6 @@
 import MarkdownIt from "markdown-it"
 import { codeSpans, fenceFor, head, inertLine, longestFence, tidy, unmark } from "./markdown-line.ts"
 
-export { clip, code, oneLine } from "./markdown-line.ts"
-
 /** The code blocks of a text, with the lines that each takes. */
 const codeBlocks = (text: string) =>
   new MarkdownIt("commonmark", { html: false })

@@ -1,15 +1,14 @@
 import type { Diff } from "./diff.ts"
 import { paragraphs } from "./envelope.ts"
-import { code, cut, inert, oneLine } from "./markdown.ts"
+import { cut, inert } from "./markdown.ts"
+import { code } from "./markdown-line.ts"
 import { type Receipt, resultMarker, resultTrailer } from "./receipt.ts"
 import type { CommitResult } from "./result.ts"
+import { staleNotice } from "./stale-notice.ts"
 import { shortSha } from "./state.ts"
 
 /** GitHub takes 65,536 characters. The rest is room for a stale notice that is added later. */
 export const bodyLimit = 64_000
-
-const staleNotice =
-  "> **Stale:** this item changed after it was read. This result is for the earlier state, and approves nothing."
 
 /** What every result says of itself, before anything that the agent wrote. */
 export interface Provenance {
@@ -38,10 +37,6 @@ export const opening = ({ receipt, stale, read }: Provenance): string => {
       `Left out of the diff that the agent was given: ${listSome(read.omitted.map((path) => code(path.slice(0, 200))))}.`,
   )
 }
-
-export const isMarkedStale = (body: string): boolean => body.slice(body.indexOf("\n") + 1).startsWith(staleNotice)
-
-export const markStale = (body: string): string => body.replace("\n", `\n${staleNotice}\n\n`)
 
 /** A result that is one comment. `remarks` are the runner's own. */
 export const renderComment = (
@@ -74,6 +69,3 @@ export const commitMessage = (result: CommitResult, receipt: Receipt): string =>
     .trim()
   return `${title.slice(0, 100) || `Apply the ${receipt.stage} stage's changes`}\n\n${resultTrailer(receipt)}\n`
 }
-
-/** A reason, as it stands in a receipt or a status. */
-export const asLine = (text: string): string => oneLine(text, 400)

@@ -1,6 +1,6 @@
 import { Duration } from "effect"
 import { cancelCommand, parseCommand, stagesToCancel } from "./command.ts"
-import type { Stage } from "./harness.ts"
+import type { Harness } from "./harness.ts"
 import { type Comment, type Item, isBot, sameLogin } from "./item.ts"
 import { latestStop, type Shown } from "./ledger.ts"
 import type { FollowUp } from "./provenance.ts"
@@ -11,7 +11,7 @@ export const lookBack = Duration.hours(24)
 
 /** An item, and what is known of its runs. The item was read after every run in `accepted` had begun. */
 export interface Now {
-  readonly harness: Pick<Stage, "stage" | "command" | "publish" | "events" | "labels">
+  readonly harness: Pick<Harness, "stage" | "command" | "publish" | "events" | "labels">
   /** The names of all stages. */
   readonly stages: ReadonlyArray<string>
   readonly item: Item

@@ -1,7 +1,8 @@
 import { Either, ParseResult, Schema } from "effect"
 import type { Harness } from "./harness.ts"
 import { Action } from "./receipt.ts"
-import { parseJson } from "./settings-file.ts"
+import { checkOf } from "./result-check.ts"
+import { parseJson, type SettingsError } from "./settings-file.ts"
 
 export const resultFile = "agent-result.json"
 
@@ -64,10 +65,12 @@ export const parseResult = (
   { head, mask }: { readonly head: string | undefined; readonly mask: (text: string) => string },
 ): Either.Either<{ readonly result: Result; readonly json: string }, string> =>
   Either.gen(function* () {
-    const read = (text: string) => Either.mapLeft(parseJson({ path: resultFile, text }), ({ message }) => message)
+    const why = ({ message }: SettingsError) => message
+    const read = (text: string) => Either.mapLeft(parseJson({ path: resultFile, text }), why)
+    const check = yield* Either.mapLeft(checkOf(harness), why)
     const text = mask(JSON.stringify(yield* read(new TextDecoder().decode(bytes)), undefined, 2))
     const json = yield* read(text)
-    const misfit = harness.check(json)
+    const misfit = check(json)
     if (misfit !== undefined) return yield* Either.left(`The result does not fit its schema: ${misfit}`)
     const result = yield* Either.mapLeft(decoders[harness.publish](json), (error) => {
       const [issue] = ParseResult.ArrayFormatter.formatErrorSync(error)

@@ -1,8 +1,9 @@
+import { digestOf } from "./digest.ts"
 import type { Item } from "./item.ts"
 import { isUntouched, type Ledger, type Logins } from "./ledger.ts"
-import { code, cut, inert } from "./markdown.ts"
+import { cut, inert } from "./markdown.ts"
+import { code } from "./markdown-line.ts"
 import type { Finding } from "./result.ts"
-import { digest } from "./state.ts"
 import { placeOf } from "./thread.ts"
 
 /** A finding that an earlier review posted. The item is its only store: receipts hold just the ids of the open ones. */
@@ -17,7 +18,7 @@ const findingLimit = 8000
 
 /** Survives a shift of lines, so that a finding which is reported again is known. */
 export const findingId = ({ file, description }: Finding): string =>
-  digest(file, description.toLowerCase().replace(/\s+/g, " ").trim()).slice(0, 10)
+  digestOf([file, description.toLowerCase().replace(/\s+/g, " ").trim()]).slice(0, 10)
 
 export const renderFinding = (finding: Finding): string => {
   const { severity, category, file, line, description, remediation } = finding

@@ -1,8 +1,9 @@
 import { Data } from "effect"
 import { type Command, cancelCommand, parseCommand, stagesToCancel } from "./command.ts"
 import type { Account, ItemEvent } from "./event.ts"
-import { type Stage, writes } from "./harness.ts"
+import { type Harness, writes } from "./harness.ts"
 import { itemNouns } from "./item.ts"
+import { code as codeSpan } from "./markdown-line.ts"
 import { type Role, reaches } from "./role.ts"
 import type { Settings } from "./settings.ts"
 
@@ -12,25 +13,25 @@ export type Claim = Data.TaggedEnum<{
   /** A command that cannot be served. The advice is for someone with a role. */
   Advise: { readonly by: Account; readonly advice: string }
   /** `cause` is a command's word, or an event's name. */
-  Start: { readonly by: Account; readonly cause: string; readonly stages: ReadonlyArray<Stage> }
+  Start: { readonly by: Account; readonly cause: string; readonly stages: ReadonlyArray<Harness> }
 }>
 export const Claim = Data.taggedEnum<Claim>()
 
 export interface Routing {
-  readonly stages: ReadonlyArray<Stage>
+  readonly stages: ReadonlyArray<Harness>
   readonly reason: string
   /** One line for the person who wrote the command. */
   readonly reply?: string | undefined
 }
 
-const code = (word: string) => `\`${word.slice(0, 60)}\``
+const code = (word: string) => codeSpan(word.slice(0, 60))
 const includes = (names: ReadonlyArray<string>, name: string | undefined) =>
   names.some((other) => other.toLowerCase() === name?.toLowerCase())
 
 /** The first row whose condition holds. */
 const first = (rows: ReadonlyArray<readonly [holds: boolean, text: string]>) => rows.find(([holds]) => holds)?.[1]
 
-const commandClaim = (event: ItemEvent, by: Account, { name, text }: Command, settings: Settings<Stage>): Claim => {
+const commandClaim = (event: ItemEvent, by: Account, { name, text }: Command, settings: Settings): Claim => {
   const { kind, open } = event.item
   const cancel = name === cancelCommand
   const cancelled = stagesToCancel(
@@ -38,7 +39,7 @@ const commandClaim = (event: ItemEvent, by: Account, { name, text }: Command, se
     settings.stages.map(({ stage }) => stage),
   )
   const named = settings.stages.filter(({ stage, command }) => (cancel ? cancelled.includes(stage) : command === name))
-  const fits = (stage: Stage) => stage.items.includes(kind)
+  const fits = (stage: Harness) => stage.items.includes(kind)
   const offer = [...settings.stages.filter(fits).map(({ command }) => command), cancelCommand].map(code).join(", ")
   const advice = first([
     [named.length === 0, `${code(name)} is not a command in this repository. Here you can use ${offer}.`],
@@ -56,7 +57,7 @@ const commandClaim = (event: ItemEvent, by: Account, { name, text }: Command, se
   return advice ? Claim.Advise({ by, advice }) : Claim.Start({ by, cause: name, stages: named.filter(fits) })
 }
 
-const postClaim = (event: ItemEvent, post: NonNullable<ItemEvent["post"]>, settings: Settings<Stage>): Claim => {
+const postClaim = (event: ItemEvent, post: NonNullable<ItemEvent["post"]>, settings: Settings): Claim => {
   const command = parseCommand(post.body)
   if (command === undefined) return Claim.Ignore({ reason: "the comment does not open with a command" })
   const reason = first([
@@ -67,7 +68,7 @@ const postClaim = (event: ItemEvent, post: NonNullable<ItemEvent["post"]>, setti
   return reason ? Claim.Ignore({ reason }) : commandClaim(event, post.author, command, settings)
 }
 
-const changeClaim = (event: ItemEvent, settings: Settings<Stage>): Claim => {
+const changeClaim = (event: ItemEvent, settings: Settings): Claim => {
   const { item, name, sender } = event
   const labeled = name.endsWith(".labeled")
   const stages = settings.stages.filter(
@@ -90,7 +91,7 @@ const changeClaim = (event: ItemEvent, settings: Settings<Stage>): Claim => {
   return reason ? Claim.Ignore({ reason }) : Claim.Start({ by, cause: name, stages })
 }
 
-export const claimOf = (event: ItemEvent, settings: Settings<Stage>): Claim =>
+export const claimOf = (event: ItemEvent, settings: Settings): Claim =>
   event.post ? postClaim(event, event.post, settings) : changeClaim(event, settings)
 
 /** Decides a claim, given the role of the account behind it and whether the head is in a fork. */

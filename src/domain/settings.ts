@@ -1,18 +1,18 @@
 import { Either, Predicate } from "effect"
 import { cancelCommand } from "./command.ts"
-import { type Harness, type Stage, writes } from "./harness.ts"
+import { type Harness, writes } from "./harness.ts"
 import { overlay, withDefaults } from "./harness-defaults.ts"
 import { ConfigFile, HarnessFile, stageName } from "./harness-file.ts"
 import { reaches } from "./role.ts"
 import { decodeYaml, fault, limits, parseJson, type SettingsError, type SettingsFile } from "./settings-file.ts"
 
-export interface Settings<S extends Stage = Harness> {
+export interface Settings {
   readonly killSwitch: boolean
   /** Logins as REST spells them, in lower case. */
   readonly bots: ReadonlyArray<string>
   readonly skipLabel: string
   /** The stages that are switched on. */
-  readonly stages: ReadonlyArray<S>
+  readonly stages: ReadonlyArray<Harness>
 }
 
 type Checked<A> = Either.Either<A, SettingsError>
@@ -52,7 +52,7 @@ const yamlFiles = (folder: Folder): Checked<ReadonlyMap<string, string>> => {
 const layer = <A>(folder: Folder, name: string | undefined, decode: (file: SettingsFile) => Checked<A>) =>
   name === undefined ? Either.right(undefined) : Either.flatMap(open(folder, name), decode)
 
-const contradiction = (stage: Stage): string | undefined => {
+const contradiction = (stage: Harness): string | undefined => {
   const stray = stage.events.find((event) => !stage.items.includes(event.startsWith("issues.") ? "issue" : "pull"))
   if (stage.prompt === "") return "has no prompt. Name a file that holds one under agent, or write it under prompt."
   if (stage.command === cancelCommand) return `command ${cancelCommand} stops stages. Choose another.`
@@ -64,7 +64,7 @@ const contradiction = (stage: Stage): string | undefined => {
   return undefined
 }
 
-const resolveStage = (name: string, layers: Layers, builtIn: Folder, own: Folder): Checked<Stage> =>
+const resolveStage = (name: string, layers: Layers, builtIn: Folder, own: Folder): Checked<Harness> =>
   Either.gen(function* () {
     const { base, common, mine, path } = layers
     const file = [common, mine].reduce(overlay, base)
@@ -108,7 +108,7 @@ interface Layers {
 }
 
 /** Resolves every stage: the defaults, then the built-in harness, then `config.yaml`, then the repository's harness. */
-export const resolveSettings = (builtIn: Folder, own: Folder): Checked<Settings<Stage>> =>
+export const resolveSettings = (builtIn: Folder, own: Folder): Checked<Settings> =>
   Either.gen(function* () {
     const [shipped, written] = yield* Either.all([yamlFiles(builtIn), yamlFiles(own)])
     const config: ConfigFile = (yield* layer(own, written.get("config"), (file) => decodeYaml(ConfigFile, file))) ?? {}
@@ -126,7 +126,7 @@ export const resolveSettings = (builtIn: Folder, own: Folder): Checked<Settings<
       return yield* Either.left(fault(`${own.path}/${written.get("config")}`, problem))
     }
 
-    const stages: Array<Stage> = []
+    const stages: Array<Harness> = []
     for (const name of names.filter((name) => enabled.includes(name))) {
       const path = `${own.path}/${written.get(name) ?? `${name}.yaml`}`
       const [base, mine] = yield* Either.all([harness(builtIn, shipped.get(name)), harness(own, written.get(name))])
@@ -145,7 +145,7 @@ export const resolveSettings = (builtIn: Folder, own: Folder): Checked<Settings<
     }
   })
 
-export const stageNamed = <S extends Stage>(settings: Settings<S>, name: string): Checked<S> =>
+export const stageNamed = (settings: Settings, name: string): Checked<Harness> =>
   Either.fromNullable(
     settings.stages.find(({ stage }) => stage === name.toLowerCase()),
     () =>

@@ -1,5 +1,5 @@
-import { createHash } from "node:crypto"
 import { Schema } from "effect"
+import { digestOf } from "./digest.ts"
 import type { Item } from "./item.ts"
 
 /** The parts of an item whose change is worth an agent's time. Texts are held as digests. */
@@ -16,10 +16,7 @@ export type Aspect = keyof State
 
 const aspects: ReadonlyArray<Aspect> = ["head", "base", "title", "body", "labels"]
 
-export const digest = (...parts: ReadonlyArray<string>): string =>
-  createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 16)
-
-export const labelsDigest = (labels: ReadonlyArray<string>): string => digest(...labels.toSorted())
+export const labelsDigest = (labels: ReadonlyArray<string>): string => digestOf(labels.toSorted())
 
 /** A watcher asks again for as long as the item stays as it is. */
 const states = new WeakMap<Item, State>()
@@ -28,8 +25,8 @@ export const stateOf = (item: Item): State => {
   const state = states.get(item) ?? {
     head: item.pull?.head,
     base: item.pull?.base,
-    title: digest(item.title),
-    body: digest(item.body),
+    title: digestOf([item.title]),
+    body: digestOf([item.body]),
     labels: labelsDigest(item.labels),
   }
   states.set(item, state)

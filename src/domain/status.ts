@@ -2,6 +2,7 @@ import { paragraphs } from "./envelope.ts"
 import type { Comment, Item } from "./item.ts"
 import type { Job } from "./job.ts"
 import { isOurs, type Logins } from "./ledger.ts"
+import { oneLine } from "./markdown-line.ts"
 import { describeCost, describeFate, type Receipt, steerMarker } from "./receipt.ts"
 import type { Update } from "./reconcile.ts"
 import { shortSha } from "./state.ts"
@@ -13,6 +14,9 @@ export interface Status {
   readonly steps: ReadonlyArray<string>
   readonly end?: { readonly outcome: string; readonly receipt: Receipt }
 }
+
+/** A reason, as it stands in a receipt or a status. */
+export const asLine = (text: string): string => oneLine(text, 400)
 
 const stageMarker = (stage: string) => `<!-- flightsteer:status ${stage} -->`
 

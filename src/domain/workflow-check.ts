@@ -1,6 +1,6 @@
 import { Either, Predicate } from "effect"
-import type { Finding } from "./finding.ts"
-import { type Stage, writes } from "./harness.ts"
+import type { Diagnosis } from "./diagnosis.ts"
+import { type Harness, writes } from "./harness.ts"
 import { parseYaml } from "./settings-file.ts"
 import { renderWorkflow, runName, targetPolicy, workflowPath } from "./workflow.ts"
 import { checkRouteJob, checkStageJob } from "./workflow-job-check.ts"
@@ -12,7 +12,7 @@ const shipped = () => Either.getOrUndefined(parseYaml({ path: workflowPath, text
 /** The activity types that GitHub assumes when a workflow lists none. For other events it assumes all. */
 const assumedForPulls = ["opened", "synchronize", "reopened"]
 
-const events = (workflow: unknown, stages: ReadonlyArray<Stage>) => {
+const events = (workflow: unknown, stages: ReadonlyArray<Harness>) => {
   const on = at(workflow, "on")
   const listens = (event: string) => (Predicate.isRecord(on) ? event in on : list(on).includes(event))
   const hears = (name: string) => {
@@ -52,11 +52,11 @@ const runners = (workflow: unknown) => {
 }
 
 /** What in an edited workflow would break steering, lose a request or give a job too much. */
-export const checkWorkflow = (text: string, stages: ReadonlyArray<Stage>): ReadonlyArray<Finding> => {
+export const checkWorkflow = (text: string, stages: ReadonlyArray<Harness>): ReadonlyArray<Diagnosis> => {
   const parsed = parseYaml({ path: workflowPath, text })
   if (Either.isLeft(parsed)) return fault(true, parsed.left.message)
   const [workflow, models] = [parsed.right, at(shipped(), "jobs")]
-  const job = (id: string, needed: boolean, check: (model: unknown) => ReadonlyArray<Finding>) => {
+  const job = (id: string, needed: boolean, check: (model: unknown) => ReadonlyArray<Diagnosis>) => {
     if (at(workflow, "jobs", id) !== undefined) return needed ? check(at(models, id)) : []
     return fault(
       needed,

@@ -1,5 +1,5 @@
 import { Predicate } from "effect"
-import type { Stage } from "./harness.ts"
+import type { Harness } from "./harness.ts"
 import { concurrencyGroup, slackMinutes } from "./workflow.ts"
 import { at, fault, list, squeezed, warning } from "./workflow-reading.ts"
 
@@ -48,7 +48,7 @@ const common = (workflow: unknown, id: string, model: unknown, needs: unknown) =
   ]
 }
 
-export const checkStageJob = (workflow: unknown, id: string, model: unknown, stages: ReadonlyArray<Stage>) => {
+export const checkStageJob = (workflow: unknown, id: string, model: unknown, stages: ReadonlyArray<Harness>) => {
   const job = at(workflow, "jobs", id)
   const group = at(job, "concurrency", "group") ?? at(job, "concurrency")
   const minutes = Math.max(...stages.map((stage) => stage.timeoutMinutes)) + slackMinutes

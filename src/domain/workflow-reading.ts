@@ -1,5 +1,5 @@
 import { Predicate } from "effect"
-import type { Finding } from "./finding.ts"
+import type { Diagnosis } from "./diagnosis.ts"
 
 /** A value deep in a parsed file, which its owner may have given any shape. */
 export const at = (value: unknown, ...keys: ReadonlyArray<string>): unknown =>
@@ -8,7 +8,7 @@ export const at = (value: unknown, ...keys: ReadonlyArray<string>): unknown =>
 export const list = (value: unknown): ReadonlyArray<unknown> => (value === undefined ? [] : [value].flat())
 export const squeezed = (value: unknown) => (typeof value === "string" ? value.replace(/\s+/g, "") : "")
 
-export const fault = (broken: boolean, text: string): ReadonlyArray<Finding> =>
+export const fault = (broken: boolean, text: string): ReadonlyArray<Diagnosis> =>
   broken ? [{ subject: "workflow", level: "fault", text }] : []
-export const warning = (doubtful: boolean, text: string): ReadonlyArray<Finding> =>
+export const warning = (doubtful: boolean, text: string): ReadonlyArray<Diagnosis> =>
   doubtful ? [{ subject: "workflow", level: "warning", text }] : []

@@ -1,5 +1,5 @@
 import { Effect, Option, Ref, Schedule, Schema } from "effect"
-import type { Stage } from "../domain/harness.ts"
+import type { Harness } from "../domain/harness.ts"
 import { jobTokenLogins, readLedger } from "../domain/ledger.ts"
 import { commentOf, judge, Verdict } from "../domain/provenance.ts"
 import type { Fate } from "../domain/receipt.ts"
@@ -10,7 +10,7 @@ export class NoFate extends Schema.TaggedError<NoFate>()("NoFate", { message: Sc
 export interface Awaited {
   readonly item: number
   readonly comment: number
-  readonly stage: Pick<Stage, "stage" | "publish">
+  readonly stage: Pick<Harness, "stage" | "publish">
   /** The workflow's file name. */
   readonly workflow: string
 }

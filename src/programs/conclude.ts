@@ -1,7 +1,7 @@
 import { Effect } from "effect"
 import { writes } from "../domain/harness.ts"
-import { isMarkedStale, markStale } from "../domain/publication.ts"
 import { type Covers, describeCoverage } from "../domain/receipt.ts"
+import { isMarkedStale, markStale } from "../domain/stale-notice.ts"
 import { isStale } from "../domain/state.ts"
 import { Forge, type ForgeError, isLasting } from "../services/forge.ts"
 import type { Published } from "./publish.ts"

@@ -1,58 +1,58 @@
 import { Effect, Either } from "effect"
-import type { Finding } from "../domain/finding.ts"
-import type { Stage } from "../domain/harness.ts"
-import { digestOf, editable, manifestPath, parseManifest } from "../domain/installation.ts"
+import type { Diagnosis } from "../domain/diagnosis.ts"
+import type { Harness } from "../domain/harness.ts"
+import { editable, fileDigest, manifestPath, parseManifest } from "../domain/installation.ts"
 import { actionFolder, workflowPath } from "../domain/workflow.ts"
 import { checkWorkflow } from "../domain/workflow-check.ts"
 import { Credentials } from "../services/credentials.ts"
 import { Project } from "../services/project.ts"
 import { Steerer } from "../services/steerer.ts"
 
-const finding = (subject: string, level: Finding["level"], text: string): Finding => ({ subject, level, text })
+const diagnosis = (subject: string, level: Diagnosis["level"], text: string): Diagnosis => ({ subject, level, text })
 
 /** A check that gives a line either way. */
 export const probe = <R>(
   subject: string,
   check: Effect.Effect<string, { readonly message: string }, R>,
-): Effect.Effect<Finding, never, R> =>
+): Effect.Effect<Diagnosis, never, R> =>
   Effect.match(check, {
-    onFailure: ({ message }) => finding(subject, "fault", message),
-    onSuccess: (text) => finding(subject, "ok", text),
+    onFailure: ({ message }) => diagnosis(subject, "fault", message),
+    onSuccess: (text) => diagnosis(subject, "ok", text),
   })
 
-const workflow = Effect.fnUntraced(function* (stages: ReadonlyArray<Stage>) {
+const workflow = Effect.fnUntraced(function* (stages: ReadonlyArray<Harness>) {
   const text = yield* (yield* Project).read(workflowPath)
   if (text === undefined)
-    return [finding("workflow", "fault", `There is no ${workflowPath}. Run \`flightsteer init\`.`)]
+    return [diagnosis("workflow", "fault", `There is no ${workflowPath}. Run \`flightsteer init\`.`)]
   const findings = checkWorkflow(text, stages)
-  return findings.length > 0 ? findings : [finding("workflow", "ok", workflowPath)]
+  return findings.length > 0 ? findings : [diagnosis("workflow", "ok", workflowPath)]
 })
 
 const action = Effect.gen(function* () {
   const project = yield* Project
   const recorded = Object.entries(parseManifest(yield* project.read(manifestPath)).digests)
   if (recorded.length === 0)
-    return finding("action", "fault", `${actionFolder} is not installed. Run \`flightsteer init\`.`)
+    return diagnosis("action", "fault", `${actionFolder} is not installed. Run \`flightsteer init\`.`)
   for (const [path, digest] of recorded.filter(([path]) => path !== workflowPath)) {
     const text = yield* project.read(path)
-    if (text === undefined || (!editable(path) && digestOf(text) !== digest))
-      return finding("action", "fault", `${path} is missing or has changed. Run \`flightsteer init\`.`)
+    if (text === undefined || (!editable(path) && fileDigest(text) !== digest))
+      return diagnosis("action", "fault", `${path} is missing or has changed. Run \`flightsteer init\`.`)
   }
   const [ignored] = yield* project.ignored(recorded.map(([path]) => path))
-  if (ignored) return finding("action", "fault", `git ignores ${ignored}. Run \`git add -f ${actionFolder}\`.`)
-  return finding("action", "ok", actionFolder)
+  if (ignored) return diagnosis("action", "fault", `git ignores ${ignored}. Run \`git add -f ${actionFolder}\`.`)
+  return diagnosis("action", "ok", actionFolder)
 })
 
 /** Checks the repository's files. It also gives the stages, for the checks of this machine. */
 export const checkProject = Effect.gen(function* () {
   const settings = yield* Effect.either((yield* Project).settings())
-  const stages: ReadonlyArray<Stage> = Either.isRight(settings) ? settings.right.stages : []
+  const stages: ReadonlyArray<Harness> = Either.isRight(settings) ? settings.right.stages : []
   const harnesses = Either.match(settings, {
-    onLeft: ({ message }) => finding("harnesses", "fault", message),
+    onLeft: ({ message }) => diagnosis("harnesses", "fault", message),
     onRight: ({ killSwitch }) =>
       killSwitch || stages.length === 0
-        ? finding("harnesses", "warning", "No stage can start. See kill_switch and stages in config.yaml.")
-        : finding("harnesses", "ok", stages.map(({ stage }) => stage).join(", ")),
+        ? diagnosis("harnesses", "warning", "No stage can start. See kill_switch and stages in config.yaml.")
+        : diagnosis("harnesses", "ok", stages.map(({ stage }) => stage).join(", ")),
   })
   return { stages, findings: [...(yield* workflow(stages)), yield* action, harnesses] }
 })
@@ -67,5 +67,5 @@ export const checkAgent = Effect.fn("checkAgent")(function* (inJob: boolean) {
   )
   if (key.level === "ok" || inJob) return [cli, key]
   const elsewhere = "That is about this shell only. Jobs use the repository's secrets: see `gh secret list`."
-  return [cli, finding("key", "warning", `${key.text} ${elsewhere}`)]
+  return [cli, diagnosis("key", "warning", `${key.text} ${elsewhere}`)]
 })

@@ -1,6 +1,6 @@
 import { Clock, Duration, Effect } from "effect"
 import { tally } from "../domain/docket.ts"
-import type { Stage } from "../domain/harness.ts"
+import type { Harness } from "../domain/harness.ts"
 import type { Item } from "../domain/item.ts"
 import { jobTokenLogins, readLedger } from "../domain/ledger.ts"
 import { type FollowUp, isBound, judge, parseRunName, Verdict } from "../domain/provenance.ts"
@@ -37,7 +37,7 @@ interface Evidence {
   readonly since: number
 }
 
-const explainStage = ({ item, runs, stages, since }: Evidence, harness: Stage) => {
+const explainStage = ({ item, runs, stages, since }: Evidence, harness: Harness) => {
   const judged = runs.map(({ run, jobs }) => ({
     run,
     verdict: judge({ item: item.number, stage: harness.stage, reference: runs[0]?.run ?? run }, run, jobs),
@@ -81,7 +81,7 @@ export type StageExplanation = ReturnType<typeof explainStage>
 /** Why each stage did or did not work on an item, by the decisions that a job makes. */
 export const explain = Effect.fn("explain")(function* (options: {
   readonly item: number
-  readonly stages: ReadonlyArray<Stage>
+  readonly stages: ReadonlyArray<Harness>
   /** The workflow's file name. */
   readonly workflow: string
 }) {

@@ -1,11 +1,11 @@
 import { Effect, Record } from "effect"
-import type { Stage } from "../domain/harness.ts"
+import type { Harness } from "../domain/harness.ts"
 import {
   actionFiles,
   type ConfigChoices,
   configWith,
-  digestOf,
   editable,
+  fileDigest,
   inActionFolder,
   type Manifest,
   manifestPath,
@@ -33,7 +33,7 @@ export const proposeSettings = Effect.fn("proposeSettings")(function* (choices: 
   const name = (yield* project.list(settingsFolder)).find((name) => /^config\.ya?ml$/i.test(name)) ?? "config.yaml"
   const path = `${settingsFolder}/${name}`
   const text = configWith(yield* project.read(path), choices)
-  const stages: ReadonlyArray<Stage> = (yield* project.settings({ [name]: text })).stages
+  const stages: ReadonlyArray<Harness> = (yield* project.settings({ [name]: text })).stages
   return { path, text, stages }
 })
 
@@ -56,8 +56,8 @@ export const init = Effect.fn("init")(function* (options: InitOptions) {
 
   const put = Effect.fnUntraced(function* (path: string, text: string): Effect.fn.Return<FileOutcome, ProjectError> {
     const found = yield* project.read(path)
-    const digest = found === undefined ? undefined : digestOf(found)
-    if (digest === digestOf(text)) return { path, outcome: "unchanged" }
+    const digest = found === undefined ? undefined : fileDigest(found)
+    if (digest === fileDigest(text)) return { path, outcome: "unchanged" }
     if (digest && digest !== last.digests[path] && editable(path) && !options.force) return { path, outcome: "kept" }
     yield* project.write(path, text)
     return { path, outcome: digest ? "updated" : "created" }
@@ -70,7 +70,7 @@ export const init = Effect.fn("init")(function* (options: InitOptions) {
     ...Object.entries(shipped).map(([path, text]) => put(path, text)),
     ...obsolete.map(drop),
   ])
-  const manifest: Manifest = { workflow, digests: Record.map(shipped, digestOf) }
+  const manifest: Manifest = { workflow, digests: Record.map(shipped, fileDigest) }
   yield* project.write(manifestPath, `${JSON.stringify(manifest, null, 2)}\n`)
   return { files, ignored: yield* project.ignored([config.path, ...Object.keys(shipped)]) }
 })

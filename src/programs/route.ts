@@ -1,6 +1,6 @@
 import { Effect } from "effect"
 import type { ItemEvent } from "../domain/event.ts"
-import { type Stage, writes } from "../domain/harness.ts"
+import { type Harness, writes } from "../domain/harness.ts"
 import { claimOf, decide, type Routing } from "../domain/routing.ts"
 import type { Settings } from "../domain/settings.ts"
 import { Forge } from "../services/forge.ts"
@@ -8,7 +8,7 @@ import { Forge } from "../services/forge.ts"
 export interface RouteInput {
   /** Absent for an event that is not about an item. */
   readonly event: ItemEvent | undefined
-  readonly settings: Settings<Stage>
+  readonly settings: Settings
   readonly attempt: number
 }
 

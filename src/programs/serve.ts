@@ -3,18 +3,19 @@ import { capFor, isSpent } from "../domain/budget.ts"
 import { timestamp } from "../domain/envelope.ts"
 import { writes } from "../domain/harness.ts"
 import type { Shown } from "../domain/ledger.ts"
-import { asLine } from "../domain/publication.ts"
 import type { Covers } from "../domain/receipt.ts"
 import { advance, consume, Decision, Doubt, type Update } from "../domain/reconcile.ts"
 import { fateOf, type Now, partingFates, type Request } from "../domain/request.ts"
 import type { Result } from "../domain/result.ts"
+import { checkOf } from "../domain/result-check.ts"
 import { isSameDiff, mayCarryOver } from "../domain/start.ts"
 import { isStale, labelsDigest, stateOf } from "../domain/state.ts"
-import { describeUpdate } from "../domain/status.ts"
+import { asLine, describeUpdate } from "../domain/status.ts"
 import { seenOn } from "../domain/thread.ts"
 import { Credentials } from "../services/credentials.ts"
 import { Hooks } from "../services/hooks.ts"
 import { type Desk, Workspace } from "../services/workspace.ts"
+import type { Task } from "./attend.ts"
 import { diffOf } from "./briefing.ts"
 import { conclude } from "./conclude.ts"
 import { AgentFailed } from "./dialogue.ts"
@@ -79,69 +80,75 @@ const carryOver = Effect.fn("carryOver")(function* (shift: Shift, desk: Desk, up
 })
 
 /** Answers an update, with an agent if it takes one, and leaves its result and its receipt on the item. */
-export const serve = Effect.fn("serve")(function* (shift: Shift, now: Now, update: Update, startedAt: number) {
-  const { harness } = shift
-  const hooks = yield* Hooks
-  const desk = yield* (yield* Workspace).open({ omit: harness.omit })
-  if (yield* carryOver(shift, desk, update)) return "skipped"
+export const serve = Effect.fn("serve")(
+  function* ({ shift, now, update, startedAt }: Task) {
+    const { harness } = shift
+    // A fault in the schema must show before an agent is paid.
+    yield* checkOf(harness)
+    const hooks = yield* Hooks
+    const desk = yield* (yield* Workspace).open({ omit: harness.omit })
+    if (yield* carryOver(shift, desk, update)) return "skipped"
 
-  const ledger = yield* shift.ledger
-  const cap = capFor(harness, ledger.cost)
-  if (isSpent(cap))
-    return yield* new AgentFailed({ message: "This item has reached its spending cap. Raise it to go on." })
-  const { lifetime, mask } = yield* Credentials
-  const budget = Duration.min(Duration.minutes(harness.timeoutMinutes), Duration.subtract(lifetime, credentialMargin))
-  const deadline = startedAt + Duration.toMillis(budget)
-  const env = {
-    FULLSEND_ROLE: harness.stage,
-    FULLSEND_SLUG: harness.slug,
-    FULLSEND_TIMEOUT_MINUTES: `${Math.ceil(Duration.toMinutes(budget))}`,
-    FULLSEND_ITERATION_DEADLINE: `${Math.floor(deadline / 1000)}`,
-    FULLSEND_RUN_HEAD_SHA: update.item.pull?.head ?? "",
-    FULLSEND_RUN_STARTED_AT: timestamp(yield* Clock.currentTimeMillis),
-  }
+    const ledger = yield* shift.ledger
+    const cap = capFor(harness, ledger.cost)
+    if (isSpent(cap))
+      return yield* new AgentFailed({ message: "This item has reached its spending cap. Raise it to go on." })
+    const { lifetime, mask } = yield* Credentials
+    const budget = Duration.min(Duration.minutes(harness.timeoutMinutes), Duration.subtract(lifetime, credentialMargin))
+    const deadline = startedAt + Duration.toMillis(budget)
+    const env = {
+      FULLSEND_ROLE: harness.stage,
+      FULLSEND_SLUG: harness.slug,
+      FULLSEND_TIMEOUT_MINUTES: `${Math.ceil(Duration.toMinutes(budget))}`,
+      FULLSEND_ITERATION_DEADLINE: `${Math.floor(deadline / 1000)}`,
+      FULLSEND_RUN_HEAD_SHA: update.item.pull?.head ?? "",
+      FULLSEND_RUN_STARTED_AT: timestamp(yield* Clock.currentTimeMillis),
+    }
 
-  const veto = yield* hooks.before({ env, checkout: undefined })
-  if (Option.isSome(veto)) {
-    const shown = advance(ledger.shown, update)
-    const fates = [
-      ...update.requests.map((request) => fateOf(request, "cancelled")),
-      ...partingFates(shown, now, "cancelled"),
-    ]
-    const receipt = yield* shift.draft(now, { fates, consumed: [...shown.runs] })
-    yield* shift.file(receipt, `skipped by its pre_script. ${asLine(mask(veto.value))}`.trim())
-    return "skipped"
-  }
+    const veto = yield* hooks.before({ env, checkout: undefined })
+    if (Option.isSome(veto)) {
+      const shown = advance(ledger.shown, update)
+      const fates = [
+        ...update.requests.map((request) => fateOf(request, "cancelled")),
+        ...partingFates(shown, now, "cancelled"),
+      ]
+      const receipt = yield* shift.draft(now, { fates, consumed: [...shown.runs] })
+      yield* shift.file(receipt, `skipped by its pre_script. ${asLine(mask(veto.value))}`.trim())
+      return "skipped"
+    }
 
-  const hook = { env, checkout: desk.folders.checkout }
-  const { coverage, result, json, change, iteration, warm } = yield* runAgent(shift, desk, update, {
-    deadline,
-    cap,
-    hook,
-  })
-  const { shown, item, read, diff, partial } = coverage
-  yield* hooks.after({ ...hook, iteration, result: json })
-  const last = yield* finalLook(shift, shown)
-  const labels = yield* applyLabels(item, result)
-  yield* release(shift, desk, last, {
-    shown,
-    answered: coverage.requests,
-    covers: {
-      serial: (ledger.covers?.serial ?? 0) + 1,
-      state: { ...stateOf(item), head: diff?.head, labels: labelsDigest(labels) },
-      mergeBase: diff?.mergeBase,
-      fingerprint: writes(harness) ? undefined : diff?.fingerprint,
-      seen: seenOn(item),
-      harness: harness.digest,
-      warm,
-      partial,
-      action: result.kind === "review" ? result.action : undefined,
-      findings: [],
-    },
-    result,
-    read,
-    diff,
-    change,
-  })
-  return "worked"
-}, Effect.scoped)
+    const hook = { env, checkout: desk.folders.checkout }
+    const { coverage, result, json, change, iteration, warm } = yield* runAgent(shift, desk, update, {
+      deadline,
+      cap,
+      hook,
+    })
+    const { shown, item, read, diff, partial } = coverage
+    yield* hooks.after({ ...hook, iteration, result: json })
+    const last = yield* finalLook(shift, shown)
+    const labels = yield* applyLabels(item, result)
+    yield* release(shift, desk, last, {
+      shown,
+      answered: coverage.requests,
+      covers: {
+        serial: (ledger.covers?.serial ?? 0) + 1,
+        state: { ...stateOf(item), head: diff?.head, labels: labelsDigest(labels) },
+        mergeBase: diff?.mergeBase,
+        fingerprint: writes(harness) ? undefined : diff?.fingerprint,
+        seen: seenOn(item),
+        harness: harness.digest,
+        warm,
+        partial,
+        action: result.kind === "review" ? result.action : undefined,
+        findings: [],
+      },
+      result,
+      read,
+      diff,
+      change,
+    })
+    return "worked"
+  },
+  Effect.scoped,
+  Effect.catchTag("Halted", () => Effect.succeed("stopped" as const)),
+)

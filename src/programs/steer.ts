@@ -1,6 +1,6 @@
 import { Effect, Schema } from "effect"
 import { cancelCommand } from "../domain/command.ts"
-import type { Stage } from "../domain/harness.ts"
+import type { Harness } from "../domain/harness.ts"
 import { itemNouns } from "../domain/item.ts"
 import { Forge } from "../services/forge.ts"
 
@@ -12,7 +12,7 @@ export const longestComment = 65_536
 export interface Addressee {
   readonly item: number
   /** The stages that the repository has. */
-  readonly stages: ReadonlyArray<Stage>
+  readonly stages: ReadonlyArray<Harness>
   readonly stage?: string | undefined
 }
 

@@ -1,5 +1,7 @@
 /** What the scripted agent reads in a message, what it does about it, and the journal that it keeps. */
+import { Either } from "effect"
 import type { Harness } from "../domain/harness.ts"
+import { checkOf } from "../domain/result-check.ts"
 
 /** A message as the agent understands it from its text alone. */
 export interface Reading {
@@ -68,13 +70,14 @@ export const read = (text: string, earlier: ReadonlyArray<Reading>): Reading => 
 }
 
 /** The plainest result that the stage accepts, among those of the built-in kinds. */
-export const resultFor = ({ check }: Pick<Harness, "check">, { head, stamp }: WrittenResult): object => {
+export const resultFor = (harness: Harness, { head, stamp }: WrittenResult): object => {
   const shapes = [
     { action: "comment", head_sha: head, body: stamp, findings: [] },
     { action: "sufficient", comment: stamp },
     { title: "Apply the requested changes", summary: stamp, tests: "passed" },
   ]
-  return shapes.find((shape) => check(shape) === undefined) ?? { comment: stamp }
+  const check = Either.getOrUndefined(checkOf(harness))
+  return shapes.find((shape) => check?.(shape) === undefined) ?? { comment: stamp }
 }
 
 export const secondsInTurns = (journal: Journal, now: number): number =>

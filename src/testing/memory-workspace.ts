@@ -1,6 +1,6 @@
 import { Effect, Layer, Schema } from "effect"
 import type { Change } from "../domain/diff.ts"
-import { digest } from "../domain/fingerprint.ts"
+import { sha256 } from "../domain/digest.ts"
 import { addsConflictMarker, matcher, patchBuilder, type Section } from "../domain/patch.ts"
 import type { Box } from "../services/sandbox.ts"
 import {
@@ -89,7 +89,7 @@ const memoryDesk = (options: MemoryWorkspaceOptions, omits: (path: string) => bo
       const mergeBase = repository.mergeBase(baseTip, head)
       if (mergeBase === undefined) return yield* unrelated(head, base)
       const sections = compare(repository.files(mergeBase), repository.files(head))
-      const fingerprint = digest(sections.map((section) => section.fingerprint).join(""))
+      const fingerprint = sha256(sections.map((section) => section.fingerprint).join(""))
       return { head, mergeBase, baseTip, fingerprint, ...patchOf(sections) }
     }),
     interdiff: Effect.fnUntraced(function* (from, to) {
@@ -119,7 +119,7 @@ const memoryDesk = (options: MemoryWorkspaceOptions, omits: (path: string) => bo
       const marked = sections.filter((section) => addsConflictMarker(section.text))
       if (marked.length > 0) return yield* markersIn(marked.map((section) => section.file.path))
       const patch = sections.map((section) => section.text).join("")
-      const tree = digest(head + patch).slice(0, 40)
+      const tree = sha256(head + patch).slice(0, 40)
       trees.set(tree, files)
       return { parent: head, tree, paths: sections.map((section) => section.file.path), patch }
     }),

@@ -18,7 +18,7 @@ import {
 export interface ScriptedAgent {
   /** Tells this agent's results and files from any other's. */
   readonly name: string
-  readonly harness: Pick<Harness, "check" | "publish">
+  readonly harness: Harness
   /** Told of each session as it opens. Gives what the agent does with each message. */
   readonly open: (journal: Journal) => (message: Reading) => Step
   /** The journal's clock, which stays true when the job's is skewed. */

@@ -1,5 +1,5 @@
 import { cpSync, readFileSync, writeFileSync } from "node:fs"
-import { join } from "node:path"
+import { basename, join } from "node:path"
 import { it } from "@effect/vitest"
 import { Deferred, Effect, Record } from "effect"
 import { describe, expect } from "vitest"
@@ -8,11 +8,11 @@ import { serve } from "../../src/testing/github/server.ts"
 import { fixture } from "../testing/github/fixture.ts"
 import { emptyFolder, flightsteer, start } from "./process.ts"
 
-/** Runs a copy of the action, far from this package and its node_modules. */
-const act = (env, payload = {}) =>
+/** Runs a copy of the action, far from this package and its node_modules. The copy lacks the file named `without`. */
+const act = (env, payload = {}, without = "") =>
   Effect.promise(async () => {
     const cwd = emptyFolder()
-    cpSync("dist/action", join(cwd, "action"), { recursive: true })
+    cpSync("dist/action", join(cwd, "action"), { recursive: true, filter: (path) => basename(path) !== without })
     const files = { GITHUB_EVENT_PATH: join(cwd, "event.json"), GITHUB_OUTPUT: join(cwd, "output") }
     writeFileSync(files.GITHUB_EVENT_PATH, JSON.stringify(payload))
     writeFileSync(files.GITHUB_OUTPUT, "")
@@ -21,8 +21,8 @@ const act = (env, payload = {}) =>
     return { ...done, outputs: readFileSync(files.GITHUB_OUTPUT, "utf8") }
   })
 
-const step = ({ env, inputs, payload }) =>
-  act({ ...env, ...Record.mapKeys(inputs, (name) => `INPUT_${name.toUpperCase()}`) }, payload)
+const step = ({ env, inputs, payload }, without) =>
+  act({ ...env, ...Record.mapKeys(inputs, (name) => `INPUT_${name.toUpperCase()}`) }, payload, without)
 
 /** The two jobs of a new pull request, held open by the simulated GitHub. */
 const jobs = Effect.gen(function* () {
@@ -40,19 +40,22 @@ const jobs = Effect.gen(function* () {
 })
 
 describe("the action", () => {
-  it.scopedLive("routes, and gives the stages as outputs", () =>
+  it.scopedLive("routes without the agent's code, and gives the stages as outputs", () =>
     Effect.gen(function* () {
       const { route } = yield* jobs
-      expect(yield* step(yield* route)).toMatchObject({ code: 0, outputs: 'reading=["review"]\nwriting=[]\n' })
+      expect(yield* step(yield* route, "agent.mjs")).toMatchObject({
+        code: 0,
+        outputs: 'reading=["review"]\nwriting=[]\n',
+      })
     }),
   )
 
-  it.scopedLive("names no artifact and leaves no comment when it skips", () =>
+  it.scopedLive("skips without the agent's code, and then names no artifact and leaves no comment", () =>
     Effect.gen(function* () {
       const { writer, pull, stage } = yield* jobs
       const job = yield* stage
       writer.close(pull)
-      expect(yield* step(job)).toMatchObject({ code: 0, outputs: "" })
+      expect(yield* step(job, "agent.mjs")).toMatchObject({ code: 0, outputs: "" })
       expect(pull.comments).toEqual([])
     }),
   )

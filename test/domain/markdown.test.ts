@@ -3,7 +3,8 @@ import { micromark } from "micromark"
 import { gfm, gfmHtml } from "micromark-extension-gfm"
 import { describe, expect, it } from "vitest"
 import { parseCommand } from "../../src/domain/command.ts"
-import { clip, code, cut, inert, oneLine } from "../../src/domain/markdown.ts"
+import { cut, inert } from "../../src/domain/markdown.ts"
+import { clip, code, oneLine } from "../../src/domain/markdown-line.ts"
 
 /** A second parser, which follows GitHub's dialect, judges what ours wrote. */
 const render = (markdown) =>

@@ -50,6 +50,21 @@ describe("a job fails with one clear line, and covers nothing,", () => {
     }),
   )
 
+  for (const [what, line, options] of [
+    ["an unknown runtime", /^There is no runtime "clod"/, { variables: forStages({ FULLSEND_RUNTIME: "clod" }) }],
+    ["an unknown effort", /^FULLSEND_EFFORT: must be one of/, { variables: forStages({ FULLSEND_EFFORT: "lots" }) }],
+    [
+      "a schema that does not compile",
+      /s\.json: is not a JSON Schema/,
+      {
+        files: { ".flightsteer/review.yaml": "validation_loop: {schema: s.json}", ".flightsteer/s.json": '{"type":1}' },
+      },
+    ],
+  ] as const)
+    it.scopedLive(`on ${what}, which Route cannot see, and gives the request its fate`, (context) =>
+      Effect.map(failsWith(context, line, options), (fates) => expect(fates).toEqual(["failed"])),
+    )
+
   it.scopedLive("when the CLI cannot be installed", (context) =>
     Effect.gen(function* () {
       const registry = yield* serve((_, response) => response.writeHead(404).end("{}"))

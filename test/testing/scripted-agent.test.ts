@@ -1,5 +1,6 @@
 import { Effect, Fiber, Option, Stream } from "effect"
 import { describe, expect } from "vitest"
+import { checkOf } from "../../src/domain/result-check.ts"
 import { settingsFromText } from "../../src/layers/local/settings.ts"
 import { Sandbox } from "../../src/services/sandbox.ts"
 import { Steerer } from "../../src/services/steerer.ts"
@@ -65,7 +66,7 @@ describe("the scripted agent", () => {
     virtually(`writes a valid result for ${stage}`, function* () {
       const { harness, box, finish, result } = yield* open({ stage })
       yield* finish
-      expect(harness.check(yield* result)).toBeUndefined()
+      expect((yield* checkOf(harness))(yield* result)).toBeUndefined()
       expect(JSON.parse((yield* box.exec({ argv: ["git", "status"] })).stdout)).toHaveLength(stage === "fix" ? 1 : 0)
     })
   }

@@ -1,10 +1,10 @@
 import { Command } from "@effect/cli"
 import { Effect } from "effect"
-import { itemArgument, jsonOption, stageOption } from "./item-options.ts"
+import { itemArgument, jsonOption, text } from "./options.ts"
 
 export const cancel = Command.make(
   "cancel",
-  { url: itemArgument, stage: stageOption("Stop only this stage."), json: jsonOption },
+  { url: itemArgument, stage: text("stage", "NAME", "Stop only this stage."), json: jsonOption },
   (options) =>
     Effect.flatMap(
       Effect.promise(() => import("../request.ts")),

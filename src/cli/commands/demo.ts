@@ -1,6 +1,6 @@
 import { Command, Options } from "@effect/cli"
 import { Effect } from "effect"
-import { jsonOption } from "./item-options.ts"
+import { jsonOption, optional } from "./options.ts"
 
 export const demo = Command.make(
   "demo",
@@ -10,9 +10,9 @@ export const demo = Command.make(
       Options.withDescription("The agent's CLI: claude (the default), codex or pi. It is installed on first use."),
       Options.withDefault("claude"),
     ),
-    sandbox: Options.choice("sandbox", ["host", "bubblewrap"]).pipe(
-      Options.withDescription("By default bubblewrap where it can start, and otherwise host."),
-      Options.optional,
+    sandbox: optional(
+      Options.choice("sandbox", ["host", "bubblewrap"]),
+      "By default bubblewrap where it can start, and otherwise host.",
     ),
     json: jsonOption,
   },

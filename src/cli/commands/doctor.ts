@@ -1,6 +1,6 @@
 import { Command } from "@effect/cli"
 import { Effect } from "effect"
-import { jsonOption } from "./item-options.ts"
+import { jsonOption } from "./options.ts"
 
 export const doctor = Command.make("doctor", { json: jsonOption }, (options) =>
   Effect.flatMap(

@@ -1,6 +1,6 @@
 import { Command } from "@effect/cli"
 import { Effect } from "effect"
-import { itemArgument, jsonOption } from "./item-options.ts"
+import { itemArgument, jsonOption } from "./options.ts"
 
 export const explain = Command.make("explain", { url: itemArgument, json: jsonOption }, (options) =>
   Effect.flatMap(

@@ -1,14 +1,6 @@
 import { Command, Options } from "@effect/cli"
-import { Effect, Option } from "effect"
-import { jsonOption } from "./item-options.ts"
-
-const optional = <A>(option: Options.Options<A>, description: string) =>
-  option.pipe(Options.withDescription(description), Options.optional, Options.map(Option.getOrUndefined))
-
-const text = (name: string, value: string, description: string) =>
-  optional(Options.withPseudoName(Options.text(name), value), description)
-
-const flag = (name: string, description: string) => Options.withDescription(Options.boolean(name), description)
+import { Effect } from "effect"
+import { flag, jsonOption, optional, text } from "./options.ts"
 
 export const init = Command.make(
   "init",

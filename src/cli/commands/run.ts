@@ -1,19 +1,13 @@
 import { Args, Command, Options } from "@effect/cli"
-import { Console, Effect, Option } from "effect"
+import { Console, Effect } from "effect"
 import { UsageError } from "../launch.ts"
-import { jsonOption } from "./item-options.ts"
-
-const optional = <A>(option: Options.Options<A>, description: string) =>
-  option.pipe(Options.withDescription(description), Options.optional, Options.map(Option.getOrUndefined))
-
-const text = (name: string, value: string, description: string) =>
-  optional(Options.text(name).pipe(Options.withPseudoName(value)), description)
+import { flag, jsonOption, optional, text } from "./options.ts"
 
 export const run = Command.make(
   "run",
   {
     stage: Args.text({ name: "stage" }).pipe(Args.withDescription("review, triage, fix, or one of your own.")),
-    local: Options.boolean("local").pipe(Options.withDescription("Work on the current branch, with no GitHub.")),
+    local: flag("local", "Work on the current branch, with no GitHub."),
     base: text("base", "REF", "With --local, what the branch is compared with. By default the default branch."),
     runtime: text("runtime", "NAME", "claude, codex or pi, in place of the harness's."),
     model: text("model", "NAME", "In place of the harness's."),

@@ -1,6 +1,6 @@
 import { Args, Command } from "@effect/cli"
 import { Effect } from "effect"
-import { jsonOption } from "./item-options.ts"
+import { jsonOption } from "./options.ts"
 
 export const simulate = Command.make(
   "simulate",

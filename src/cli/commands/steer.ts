@@ -1,6 +1,6 @@
 import { Args, Command } from "@effect/cli"
 import { Effect } from "effect"
-import { itemArgument, jsonOption, stageOption, waitOption } from "./item-options.ts"
+import { flag, itemArgument, jsonOption, text } from "./options.ts"
 
 export const steer = Command.make(
   "steer",
@@ -9,8 +9,8 @@ export const steer = Command.make(
     text: Args.text({ name: "text" }).pipe(
       Args.withDescription("What the agent should do, or - to read it from stdin."),
     ),
-    stage: stageOption("By default review for a pull request, and triage for an issue."),
-    wait: waitOption,
+    stage: text("stage", "NAME", "By default review for a pull request, and triage for an issue."),
+    wait: flag("wait", "Follow the request until it has a fate."),
     json: jsonOption,
   },
   (options) =>

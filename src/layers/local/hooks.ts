@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs"
 import { join, resolve } from "node:path"
 import { Effect, Either, Layer, Option, Scope } from "effect"
-import type { Stage } from "../../domain/harness.ts"
+import type { Harness } from "../../domain/harness.ts"
 import { parseOutputs, skipCode, skipReason } from "../../domain/pre-script.ts"
 import { resultFile } from "../../domain/result.ts"
 import { settingsFolder } from "../../domain/workflow.ts"
@@ -13,7 +13,7 @@ import { runScript } from "./script.ts"
 import { type HostVariables, hostVariables } from "./variables.ts"
 
 export interface HookSettings {
-  readonly harness: Stage
+  readonly harness: Harness
   /** The runner's whole environment. */
   readonly env: Environment
   /** The folder that holds `.flightsteer/`. */
@@ -27,7 +27,11 @@ const resultName = ({ env }: HookContext) => env.FULLSEND_OUTPUT_FILE ?? resultF
 
 const save = (path: string, text: string, flag?: "a") => blame(path, writeText(path, text, flag))
 
-const hostFile = Effect.fnUntraced(function* (entry: Stage["hostFiles"][number], folder: string, host: HostVariables) {
+const hostFile = Effect.fnUntraced(function* (
+  entry: Harness["hostFiles"][number],
+  folder: string,
+  host: HostVariables,
+) {
   const where = `host_files: ${entry.src}`
   const src = yield* host.expand(where, entry.src).pipe(
     Effect.catchIf(

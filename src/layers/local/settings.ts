@@ -1,7 +1,6 @@
 import { existsSync, readdirSync } from "node:fs"
 import { dirname, join } from "node:path"
 import { Effect, Either } from "effect"
-import type { Stage } from "../../domain/harness.ts"
 import { type Folder, resolveSettings, type Settings } from "../../domain/settings.ts"
 import { fault, limits, type SettingsError } from "../../domain/settings-file.ts"
 import { settingsFolder } from "../../domain/workflow.ts"
@@ -43,23 +42,24 @@ const overBuiltIn = (own: Folder) =>
     Either.flatMap((builtIn) => resolveSettings(builtIn, own)),
   )
 
-const withChecks = Effect.fn("withChecks")(function* (settings: Settings<Stage>) {
-  const { withCheck } = yield* Effect.promise(() => import("../../domain/result-check.ts"))
-  return { ...settings, stages: yield* Either.all(settings.stages.map(withCheck)) }
+const checked = Effect.fnUntraced(function* (settings: Settings) {
+  const { checkOf } = yield* Effect.promise(() => import("../../domain/result-check.ts"))
+  yield* Either.all(settings.stages.filter(({ ownSchema }) => ownSchema !== undefined).map(checkOf))
+  return settings
 })
 
-/** All that Route needs of a repository's settings. It does not load the validator. */
-export const loadRouting = (directory: string, unsaved: Texts = {}): Loading<Settings<Stage>> =>
+/** The built-in stages under the `.flightsteer/` of `directory`, if it has one. It compiles no result schema. */
+export const readSettings = (directory: string, unsaved: Texts = {}): Loading<Settings> =>
   Effect.suspend(() =>
     Either.flatMap(diskFolder(join(directory, settingsFolder), settingsFolder), (own) =>
       overBuiltIn(withTexts(unsaved, own)),
     ),
   )
 
-/** The built-in stages under the `.flightsteer/` of `directory`, if it has one. */
+/** The same, but it also refuses a result schema that does not compile. */
 export const loadSettings = (directory: string, unsaved: Texts = {}): Loading<Settings> =>
-  Effect.flatMap(loadRouting(directory, unsaved), withChecks)
+  Effect.flatMap(readSettings(directory, unsaved), checked)
 
 /** The same from text in memory. */
 export const settingsFromText = (files: Texts): Loading<Settings> =>
-  Effect.suspend(() => overBuiltIn(withTexts(files))).pipe(Effect.flatMap(withChecks))
+  Effect.suspend(() => overBuiltIn(withTexts(files))).pipe(Effect.flatMap(checked))

@@ -1,6 +1,7 @@
 import { Effect, Stream } from "effect"
 import type { ChangedFile } from "../../domain/diff.ts"
-import { digest, digestEdits } from "../../domain/fingerprint.ts"
+import { sha256 } from "../../domain/digest.ts"
+import { digestEdits } from "../../domain/fingerprint.ts"
 import { type Section, shownLines } from "../../domain/patch.ts"
 import type { WorkspaceError } from "../../services/workspace.ts"
 import { failure, fieldsOf, type Git } from "./git.ts"
@@ -112,11 +113,11 @@ export const sectionsOf = (
 /** Where there is no old text to edit, the blob ids in the header say it all. Elsewhere they only follow the base. */
 const digestPart = (part: string) => {
   const { header, hunks } = split(part)
-  if (hunks === "" || /\n(new|deleted) file mode /.test(header)) return digest(header)
-  return digest(header.replace(/\n(similarity )?index [^\n]*/g, "")) + digestEdits(hunks.split("\n"))
+  if (hunks === "" || /\n(new|deleted) file mode /.test(header)) return sha256(header)
+  return sha256(header.replace(/\n(similarity )?index [^\n]*/g, "")) + digestEdits(hunks.split("\n"))
 }
 
 export const fingerprintOf = (git: Git, sides: Sides): Effect.Effect<string, WorkspaceError> =>
-  Stream.runFold(parts(git, sides, ["--full-index", `--unified=${2 ** 24}`]), digest(""), (sofar, part) =>
-    digest(sofar + digestPart(part)),
+  Stream.runFold(parts(git, sides, ["--full-index", `--unified=${2 ** 24}`]), sha256(""), (sofar, part) =>
+    sha256(sofar + digestPart(part)),
   )

@@ -1,5 +1,5 @@
 import { Option } from "effect"
-import { digest } from "../../domain/fingerprint.ts"
+import { sha256 } from "../../domain/digest.ts"
 import { initialize } from "./history.ts"
 import { type Files, fullRef, type Repository } from "./repository.ts"
 import { type Content, type TextDiff, textDiff } from "./text-diff.ts"
@@ -62,7 +62,7 @@ export const memoryRepository = ({ defaultBranch = "main" }: { readonly defaultB
         if (content === null) delete files[path]
         else files[path] = content
       }
-      const sha = digest(`${commits.size} ${message}`).slice(0, 40)
+      const sha = sha256(`${commits.size} ${message}`).slice(0, 40)
       commits.set(sha, { sha, order: commits.size, parents, message, files })
       refs.set(fullRef(ref), sha)
       return sha

@@ -1,6 +1,7 @@
 import { structuredPatch } from "diff"
 import { merge } from "node-diff3"
-import { digest, digestEdits } from "../../domain/fingerprint.ts"
+import { sha256 } from "../../domain/digest.ts"
+import { digestEdits } from "../../domain/fingerprint.ts"
 import type { Section } from "../../domain/patch.ts"
 
 /** A file's content, or nothing where there is no such file. */
@@ -25,7 +26,7 @@ const whole = (text: string, sign: "+" | "-") => {
     deletions,
     lines: additions === 0 ? [] : [[1, additions] as const],
     hunks: count === 0 ? "" : `${header}\n${sign}${signed}\n${ended ? "" : "\\ No newline at end of file\n"}`,
-    edits: sign + digest(text),
+    edits: sign + sha256(text),
   }
 }
 

@@ -5,6 +5,7 @@ import { describe, expect, it } from "vitest"
 import { parse } from "yaml"
 import { editorSchemas } from "../../../src/domain/editor-schemas.ts"
 import { chooseAgent } from "../../../src/domain/harness-defaults.ts"
+import { checkOf } from "../../../src/domain/result-check.ts"
 import { stageNamed } from "../../../src/domain/settings.ts"
 import { loadSettings } from "../../../src/layers/local/settings.ts"
 import { folderWith } from "../../support/folder.ts"
@@ -14,6 +15,7 @@ const loading = (files) =>
     folderWith(Object.fromEntries(Object.entries(files).map(([name, text]) => [`.flightsteer/${name}`, text]))),
   )
 const stage = async (name, files = {}) => Either.getOrThrow(stageNamed(await Effect.runPromise(loading(files)), name))
+const checkFor = async (name, files) => Either.getOrThrow(checkOf(await stage(name, files)))
 const refusal = async (files) => (await Effect.runPromise(Effect.flip(loading(files)))).message
 
 describe("settings", () => {
@@ -63,7 +65,7 @@ describe("settings", () => {
     ["review", { action: "comment", head_sha: "a".repeat(40), body: "Fine", findings: [] }],
     ["commit", { title: "Fix it", summary: "Done", tests: "passed" }],
   ])("give a custom stage that publishes a %s a schema", async (publish, result) => {
-    const { check } = await stage("mine", { "mine.yaml": `prompt: Go.\npublish: ${publish}` })
+    const check = await checkFor("mine", { "mine.yaml": `prompt: Go.\npublish: ${publish}` })
     expect(check(result)).toBeUndefined()
     expect(check({ ...result, extra: 1 })).toBe('result must NOT have additional properties: "extra"')
   })
@@ -71,7 +73,7 @@ describe("settings", () => {
   it.each(["http://json-schema.org/draft-07/schema#", "https://json-schema.org/draft/2020-12/schema"])(
     "check results by a stage's own schema in %s",
     async ($schema) => {
-      const { check } = await stage("mine", {
+      const check = await checkFor("mine", {
         "mine.yaml": "prompt: Go.\nvalidation_loop: {schema: s.json}",
         "s.json": JSON.stringify({
           $schema,
@@ -93,7 +95,7 @@ describe("settings", () => {
   it("read the same from files as Windows and editors save them", async () => {
     const [harness, prompt] = ["agent: p.md\nprompt: |\n  a\n  b\nwarm_start: false\n", "One\nTwo\n"]
     const windows = (text) => `\uFEFF${text.replaceAll("\n", "\r\n")}`
-    const { check: _, ...clean } = await stage("docs", { "docs.yaml": harness, "p.md": prompt })
+    const clean = await stage("docs", { "docs.yaml": harness, "p.md": prompt })
     const messy = {
       "Docs.YML": windows(`---\n\n${harness.replace("false", "False\t")}steer:\n  # enabled: false\n`),
       "p.md": windows(prompt),

@@ -1,5 +1,5 @@
 /** One line of `doctor`'s report. Unless all is well, the text says what to do. */
-export interface Finding {
+export interface Diagnosis {
   readonly subject: string
   readonly level: "ok" | "warning" | "fault"
   readonly text: string

@@ -1,0 +1,43 @@
+import { Effect, Layer } from "effect"
+import type { Harness } from "../domain/harness.ts"
+import { type AgentFlags, chooseAgent } from "../domain/harness-defaults.ts"
+import { hooksLayer } from "../layers/local/hooks.ts"
+import type { Environment } from "../layers/outbound.ts"
+import { steererLayer } from "../layers/runtime/index.ts"
+import { installBubblewrap, sandboxLayer } from "../layers/sandbox/index.ts"
+import { type GitWorkspaceOptions, gitWorkspaceLayer } from "../layers/workspace/index.ts"
+import type { Task } from "../programs/attend.ts"
+import { serve } from "../programs/serve.ts"
+
+/** What the command line chooses in place of the harness. */
+export interface Choices extends AgentFlags {
+  readonly sandbox?: Harness["sandbox"]["kind"] | undefined
+}
+
+export const withChoices = (harness: Harness, choices: Choices, env: Environment) =>
+  chooseAgent(
+    { ...harness, sandbox: { ...harness.sandbox, kind: choices.sandbox ?? harness.sandbox.kind } },
+    choices,
+    env,
+  )
+
+/** What an agent needs wherever it runs. `directory` holds `.flightsteer/`. */
+export const equipment = (harness: Harness, directory: string, git: GitWorkspaceOptions) => {
+  const { env } = git
+  const mayInstall = harness.sandbox.kind === "bubblewrap" && env.RUNNER_ENVIRONMENT === "github-hosted"
+  return Layer.mergeAll(
+    gitWorkspaceLayer(git),
+    hooksLayer({ harness, env, directory }),
+    sandboxLayer({ ...harness.sandbox, env, prepare: mayInstall ? installBubblewrap(env) : undefined }),
+    steererLayer({ ...harness.agent, env }),
+  )
+}
+
+/** Serves a job's task. A bad choice fails only here, inside the job, so that its requests get a fate. */
+export const equipAndServe = Effect.fnUntraced(function* (task: Task, choices: Choices, git: GitWorkspaceOptions) {
+  const harness = yield* withChoices(task.shift.harness, choices, git.env)
+  return yield* Effect.provide(
+    serve({ ...task, shift: { ...task.shift, harness } }),
+    equipment(harness, process.cwd(), git),
+  )
+})
