@@ -1,10 +1,12 @@
 /** The scripted agent's part in a history. */
 import { Effect, Layer } from "effect"
 import { Steerer } from "../../src/services/steerer.ts"
-import { outsideContext } from "../../src/testing/agent-script.ts"
+import { outsideContext, type Reading, type Step } from "../../src/testing/agent-script.ts"
+import type { JobState } from "../../src/testing/github/run-state.ts"
 import type { WorldOptions } from "../../src/testing/scenario/world.ts"
 import { type Mishap, poison, type Setup } from "./history.ts"
 import type { Exposure } from "./oracle/evidence.ts"
+import { reviewBy } from "./reviewer.ts"
 
 type Trouble = Extract<Mishap, { do: "agent" }>
 
@@ -13,7 +15,7 @@ export const makeAgent = (setup: Setup, fired: (name: string) => void) => {
   const exposures: Array<Exposure> = []
   const misbehaved = new Map<number, ReadonlyArray<string>>()
 
-  const agent: WorldOptions["agent"] = ({ kind, text }, { job }) => {
+  const stepFor = ({ kind, text }: Reading, job: JobState): Step => {
     const key = `${job.run.cause.item.number} ${kind === "steer" ? kind : "brief"}`
     const poisoned = outsideContext(text).includes(poison)
     const fault = poisoned ? "fails" : armed.get(key)
@@ -26,18 +28,20 @@ export const makeAgent = (setup: Setup, fired: (name: string) => void) => {
     return fault === "reads-late" ? { seconds, unreadSeconds: job.id % 2 === 0 ? 30 : 100 } : { seconds, fault }
   }
 
-  /** Notes the agent's environment, and varies its reviews' verdicts. */
+  const agent: WorldOptions["agent"] = (message, session) => ({
+    ...stepFor(message, session.job),
+    adds: session.stage === "review" ? reviewBy(session, setup) : undefined,
+  })
+
+  /** Notes the agent's environment. */
   const layers: WorldOptions["layers"] = ({ job, token }) =>
     Layer.effect(
       Steerer,
       Effect.map(Steerer, (steerer) => ({
         ...steerer,
-        open: ({ box, ...opening }) => {
+        open: (opening) => {
           exposures.push({ job: job.id, token, env: opening.env })
-          const action = `"action":"${job.run.number % 3 === 0 ? "request-changes" : "approve"}"`
-          const write: typeof box.write = (path, content) =>
-            box.write(path, typeof content === "string" ? content.replace('"action":"comment"', action) : content)
-          return steerer.open({ ...opening, box: { ...box, write } })
+          return steerer.open(opening)
         },
       })),
     )

@@ -11,6 +11,12 @@ export const makeDeeds = ({ github, model, actions }: World, weather: Weather, f
   const comments = new Map<number, CommentState>()
   let forgersFork: PullItem | undefined
 
+  const { repository } = model
+  const tip = () => repository.tip(repository.defaultBranch) ?? ""
+  repository.setRef("release", tip())
+  repository.commit({ ref: repository.defaultBranch, files: { "unreleased.txt": "New\n" }, message: "Move on" })
+  repository.setRef("twin", tip())
+
   const runsOf = (item: ItemState) => [...model.runs.values()].filter((run) => run.cause.item === item).reverse()
   const lastReceipt = (item: ItemState) =>
     item.comments.findLast(({ author, body }) => author.kind === "job" && receiptIn(body))
@@ -74,6 +80,16 @@ export const makeDeeds = ({ github, model, actions }: World, weather: Weather, f
         return person.editItem(item, deed)
       case "label":
         return person.label(item, deed.label)
+      case "retarget":
+        return isPull(item) && item.closedAt === undefined && person.retarget(item, deed.base)
+      case "ready":
+        return isPull(item) && person.markReady(item)
+      case "draft":
+        return isPull(item) && person.markDraft(item)
+      case "resolve": {
+        const thread = item.threads.find(({ resolvedAt }) => resolvedAt === undefined)
+        return isPull(item) && thread && person.resolve(item, thread)
+      }
       case "close":
       case "reopen":
         return person[deed.do](item)
@@ -114,8 +130,9 @@ export const makeDeeds = ({ github, model, actions }: World, weather: Weather, f
       if (item !== undefined) act(deed, item)
       else if (deed.do === "open") {
         const person = github.as(deed.by)
-        const text = { title: `Item ${place}`, body: `About item ${place}`, lines: 2, fork: deed.kind === "fork" }
-        items.set(place, deed.kind === "issue" ? person.openIssue(text) : person.openPull(text))
+        const text = { title: `Item ${place}`, body: `About item ${place}` }
+        const pull = { ...text, lines: 2, fork: deed.kind === "fork", draft: deed.draft }
+        items.set(place, deed.kind === "issue" ? person.openIssue(text) : person.openPull(pull))
       }
     },
   }

@@ -10,6 +10,7 @@ const setupOf = ({ maybe, pick, between }: Dice): Setup => ({
   ...maybe(0.35, { steering: pick("off", "capped") }),
   ...maybe(0.6, { slowPoll: true }),
   ...maybe(0.5, { verdicts: true }),
+  ...maybe(0.75, { findings: true }),
   ...maybe(0.15, { budget: pick("run", "item") }),
   ...maybe(0.1, { shortTimeout: true }),
   ...maybe(0.08, { coldOnly: true }),
@@ -41,7 +42,8 @@ export const generate = (seed: number): History => {
       kind === "issue" ? dice.pick("triage", "triage", "docs") : dice.pick("review", "review", "review", "fix", "docs")
     // The later items are mostly strangers', which start no agent and so cost little.
     const by = kind === "fork" || dice.chance(item === 0 ? 0.1 : 0.7) ? "olga" : "wendy"
-    add(item, { do: "open", by, kind, after: item * dice.between(0, 2) })
+    const draft = dice.maybe(kind === "issue" ? 0 : 0.12, { draft: true })
+    add(item, { do: "open", by, kind, ...draft, after: item * dice.between(0, 2) })
     return { dice, item, kind, stage, other: (item + 1) % items, next: () => ++count }
   })
 

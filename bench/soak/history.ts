@@ -12,6 +12,8 @@ export interface Setup {
   readonly slowPoll?: true
   /** Reviews may approve and block. */
   readonly verdicts?: true
+  /** Reviews have findings. */
+  readonly findings?: true
   readonly budget?: "run" | "item"
   readonly shortTimeout?: true
   readonly coldOnly?: true
@@ -29,7 +31,7 @@ export interface Setup {
 type Act<Name extends string, Fields = unknown> = { readonly do: Name } & Readonly<Fields>
 
 export type Deed = { readonly by: string } & (
-  | Act<"open", { kind: "pull" | "fork" | "issue" }>
+  | Act<"open", { kind: "pull" | "fork" | "issue"; draft?: true }>
   | Act<"push", { how?: "force" | "same-diff"; run?: "no-run" | "needs-approval" }>
   /** `name` is how later steps refer to the comment. */
   | Act<"comment", { name: number; body: string }>
@@ -37,7 +39,11 @@ export type Deed = { readonly by: string } & (
   | Act<"delete-comment", { name: number }>
   | Act<"edit-item", { title?: string; body?: string }>
   | Act<"label", { label: string }>
-  | Act<"close" | "reopen" | "approve-run" | "delete-receipt">
+  /** Against `twin` the diff is the same as against `main`, until a rebase. Against `release` it has one more file. */
+  | Act<"retarget", { base: "main" | "twin" | "release" }>
+  /** Resolves the oldest thread that is open. */
+  | Act<"resolve">
+  | Act<"ready" | "draft" | "close" | "reopen" | "approve-run" | "delete-receipt">
   /** `back` counts the item's runs that the step can apply to, from the newest. */
   | Act<"rerun", { back: number; which: "all" | "failed" }>
   | Act<"cancel-run", { back: number }>

@@ -40,9 +40,16 @@ export const edit = ({ dice, next }: Scene, by: string): Beat => ({
   ...dice.pick<object>({ title: `Title note${next()}` }, { body: `Body note${next()}` }),
 })
 
+const retarget = ({ dice }: Scene): Beat => ({
+  do: "retarget",
+  by: "wendy",
+  base: dice.pick("release", "release", "twin", "main"),
+})
+
 const change = (scene: Scene): Beat => {
   const { dice, kind } = scene
   if (kind === "issue") return edit(scene, dice.chance(0.8) ? member(scene) : "olga")
+  if (dice.chance(0.15)) return retarget(scene)
   const how = dice.maybe(0.4, { how: dice.pick("force", "same-diff", "same-diff") })
   return { do: "push", by: kind === "fork" ? "olga" : "wendy", ...how }
 }
@@ -89,11 +96,32 @@ export const label = (scene: Scene): Beat => ({
   label: scene.dice.pick(scene.kind === "issue" ? "ready-for-triage" : "ready-for-review", "needs-docs", "bug"),
 })
 
+const whileDraft: Motif = (scene) => [
+  { do: "draft", by: "wendy" },
+  { ...work(scene), after: soon(scene) },
+  ...(scene.dice.chance(0.7) ? [{ do: "ready", by: "wendy", after: soon(scene) } as const] : []),
+]
+
+/** A thread is resolved between two reviews, or in the middle of the second. */
+const resolving: Motif = (scene) => {
+  const { dice } = scene
+  const review = () => say(scene, "wendy", (word) => `/fs-review check ${word}`)
+  return [
+    review(),
+    { do: "resolve", by: "wendy", after: dice.between(100, 180), ...dice.maybe(0.3, { cue: moment(scene) }) },
+    { ...(dice.chance(0.5) ? review() : change(scene)), after: soon(scene) },
+  ]
+}
+
 export const everyday: ReadonlyArray<readonly [number, Motif]> = [
   [10, (scene) => [command(scene)]],
   [10, (scene) => [change(scene)]],
   [9, burst],
   [5, secondThoughts],
+  [4, resolving],
+  [3, whileDraft],
+  [1, () => [{ do: "ready", by: "wendy" }]],
+  [2, (scene) => [{ ...retarget(scene), cue: moment(scene) }, work(scene)]],
   [3, (scene) => [label(scene)]],
   [2, (scene) => [edit(scene, scene.dice.pick("wendy", "olga"))]],
   [2, (scene) => [say(scene, scene.dice.pick("olga", "tom"), (word) => `I think ${word}`)]],

@@ -96,4 +96,16 @@ export const mutants = [
   mutant("ignores a stop", "domain/reconcile", "stop !== undefined", "false", /fs-cancel/),
   mutant("steers past its cap", "programs/steering", "sent < most", "most > 0", /capped/),
   mutant("ignores its budget", "domain/budget", "usage.usd / cap.usd", "0", /budget/),
+  mutant("posts an open finding again", "domain/review", "!known.has(id)", "true", /findings/),
+  mutant(
+    "overlooks a resolved thread",
+    "domain/review-finding",
+    "{ ...found, resolved }",
+    "{ ...found, resolved: false }",
+    /findings.*resolve/,
+  ),
+  mutant("reviews a draft unasked", "domain/routing", "item.draft && !labeled", "false", /draft/),
+  mutant("takes a result for another base as current", "domain/state", '["head", "base"]', '["head"]', /retarget/),
+  mutant("starts warm on another base", "domain/start", 'update.changed.includes("base")', "false", /release/),
+  mutant("sets a green status for another base", "programs/conclude", "state.base !== pull?.base", "false", /retarget/),
 ]

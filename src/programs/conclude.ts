@@ -1,5 +1,6 @@
 import { Effect } from "effect"
-import { writes } from "../domain/harness.ts"
+import { type Harness, writes } from "../domain/harness.ts"
+import type { Item } from "../domain/item.ts"
 import { type Covers, describeCoverage } from "../domain/receipt.ts"
 import { isMarkedStale, markStale } from "../domain/stale-notice.ts"
 import { isStale } from "../domain/state.ts"
@@ -33,6 +34,14 @@ const dismissSuperseded = Effect.fnUntraced(function* (shift: Shift, covers: Cov
   }
 })
 
+/** A status is on a commit, and would pass for current under any base. */
+const statusOf = ({ review }: Harness, { partial, state, action }: Covers, { pull }: Item) => {
+  if (partial) return ["error", "Cut short"] as const
+  if (state.base !== pull?.base) return ["error", "Read against another base"] as const
+  if (review.block && action === "request-changes") return ["failure", "Changes requested"] as const
+  return ["success", "This head was read"] as const
+}
+
 /** All that follows a publication, ending with its receipt. Each step can be repeated, by this job or the next. */
 const finish = Effect.fnUntraced(function* (shift: Shift, { receipt, post }: Published) {
   const { harness, job } = shift
@@ -55,12 +64,7 @@ const finish = Effect.fnUntraced(function* (shift: Shift, { receipt, post }: Pub
   }
   yield* dismissSuperseded(shift, covers)
   if (covers.state.head !== undefined && !writes(harness)) {
-    const blocked = harness.review.block && covers.action === "request-changes"
-    const [state, description] = covers.partial
-      ? (["error", "Cut short"] as const)
-      : blocked
-        ? (["failure", "Changes requested"] as const)
-        : (["success", "This head was read"] as const)
+    const [state, description] = statusOf(harness, covers, yield* shift.lookout.item)
     const status = { sha: covers.state.head, context: `flightsteer/${harness.stage}`, state, description, url: job.url }
     yield* orWarn("set the commit status")(forge.setStatus(status))
   }

@@ -26,6 +26,8 @@ export interface Step {
    * - `keeps-old-result`: the turn ends well, but writes nothing.
    */
   readonly fault?: "never-consumes" | "fails" | "dies" | "hangs" | "keeps-old-result" | undefined
+  /** Fields that lie over the plain result, if this is the last message before it is written. */
+  readonly adds?: object | undefined
 }
 
 export interface SentMessage extends Reading {
@@ -46,6 +48,7 @@ export interface WrittenResult {
   readonly head: string | undefined
   /** Words that only this result holds, by which its publication can be told from any other's. */
   readonly stamp: string
+  readonly adds?: object | undefined
   /** All that had been consumed when it was written. */
   readonly after: ReadonlyArray<SentMessage>
 }
@@ -70,14 +73,14 @@ export const read = (text: string, earlier: ReadonlyArray<Reading>): Reading => 
 }
 
 /** The plainest result that the stage accepts, among those of the built-in kinds. */
-export const resultFor = (harness: Harness, { head, stamp }: WrittenResult): object => {
+export const resultFor = (harness: Harness, { head, stamp, adds }: WrittenResult): object => {
   const shapes = [
     { action: "comment", head_sha: head, body: stamp, findings: [] },
     { action: "sufficient", comment: stamp },
     { title: "Apply the requested changes", summary: stamp, tests: "passed" },
   ]
   const check = Either.getOrUndefined(checkOf(harness))
-  return shapes.find((shape) => check?.(shape) === undefined) ?? { comment: stamp }
+  return { ...(shapes.find((shape) => check?.(shape) === undefined) ?? { comment: stamp }), ...adds }
 }
 
 export const secondsInTurns = (journal: Journal, now: number): number =>

@@ -32,6 +32,7 @@ interface Working {
   readonly turn: Turn
   readonly faults: Set<Step["fault"]>
   until: number
+  adds?: Step["adds"]
   fiber?: Fiber.Fiber<void>
 }
 
@@ -82,10 +83,10 @@ const openSession = Effect.fnUntraced(function* (
     return Effect.zipRight(endTurn("failed"), events.fail(new SessionGone({ message })))
   }
 
-  const writeResult = Effect.gen(function* () {
+  const writeResult = Effect.fnUntraced(function* ({ adds }: Working) {
     const after = journal.turns.flatMap(({ consumed }) => consumed)
     const stamp = nextStamp()
-    const result = { at: now(), head: after.at(-1)?.head, stamp, after }
+    const result = { at: now(), head: after.at(-1)?.head, stamp, adds, after }
     if (writes(agent.harness)) {
       yield* box.exec({ argv: ["git", "merge", upstreamRef] })
       yield* box.write(`${box.paths.checkout}/fixes/${agent.name.replaceAll(" ", "-")}.txt`, `${stamp}\n`)
@@ -104,7 +105,7 @@ const openSession = Effect.fnUntraced(function* (
         if (faults.has("hangs")) return yield* Effect.never
         spend()
         const succeeds = !faults.has("fails") && !faults.has("dies")
-        if (now() >= current.until && succeeds && !faults.has("keeps-old-result")) yield* writeResult
+        if (now() >= current.until && succeeds && !faults.has("keeps-old-result")) yield* writeResult(current)
       }
       if (faults.has("dies")) return yield* die("The scripted agent exited with code 1.")
       const failure = AgentEvent.TurnFailed({ cause: "other", detail: "The scripted model answered with an error." })
@@ -126,6 +127,7 @@ const openSession = Effect.fnUntraced(function* (
     message.consumedAt = now()
     current.turn.consumed.push(message)
     current.faults.add(step.fault)
+    current.adds = step.adds
     current.until += Math.max(1, Math.round(step.seconds * 1000))
     emit(AgentEvent.Consumed({ id: message.id }))
     if (!idle) return

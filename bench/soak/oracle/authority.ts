@@ -5,33 +5,7 @@ import type { Lapse, Session } from "./evidence.ts"
 import { forAll, fromOn, second, unseen } from "./excuses.ts"
 import { fatesOf } from "./fates.ts"
 import { type Lane, name, type Request } from "./lane.ts"
-import { askIn, firstBody } from "./markers.ts"
 import { amendmentsIn, isNote, wordings } from "./reading.ts"
-
-const ranks = ["none", "read", "triage", "write", "maintain", "admin"]
-
-/** Route must choose the stage for exactly the commands that may have it, unless it fails. */
-function* routing({ runs, jobs, model, item, stage, rules, events }: Lane): Iterable<Lapse> {
-  for (const run of runs) {
-    const { comment, by } = run.cause
-    if (comment === undefined) continue
-    const ask = askIn(firstBody(comment), stage)
-    const place = events.findIndex((event) => event.comment === comment)
-    const open = events.slice(0, place).findLast(({ action }) => /closed|reopened/.test(action))?.action !== "closed"
-    const role = model.users.get(by.login)
-    const allowed =
-      ask !== undefined &&
-      ranks.findIndex((rank) => rank === role) >= ranks.indexOf(rules.role) &&
-      rules.on.includes(item.pull ? "pull" : "issue") &&
-      !(rules.writes && item.pull?.fork) &&
-      (open || ask === "stop")
-    const chosen = jobs.some((job) => job.run === run)
-    if (chosen && !allowed) yield { rule: "routed-wrongly", text: `Run ${run.number} got a job for ${by.login}.` }
-    if (allowed && !chosen && run.conclusion !== "failure" && run.conclusion !== "cancelled") {
-      yield { rule: "dropped-by-route", text: `Run ${run.number} is green and dropped its command.` }
-    }
-  }
-}
 
 /** Why the request may not reach this job's agent at this time, if it may not. */
 const bar = (lane: Lane, request: Request, job: JobState, at: number): string | undefined => {
@@ -98,6 +72,5 @@ function* spending(lane: Lane, { job, messages }: Session): Iterable<Lapse> {
 }
 
 export function* authority(lane: Lane): Iterable<Lapse> {
-  yield* routing(lane)
   for (const session of lane.sessions) yield* spending(lane, session)
 }

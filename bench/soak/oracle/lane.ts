@@ -35,6 +35,8 @@ export interface Publication extends Written {
   readonly result: WrittenResult | undefined
 }
 
+type Changes = Partial<Record<"title" | "body", { from: string }> & { base: { ref: { from: string } } }>
+
 export const name = (job: JobState): string => `run ${job.run.number}${job.attempt > 1 ? `.${job.attempt}` : ""}`
 
 export const laneOf = (evidence: Evidence, item: ItemState, stage: string, rules: StageTerms) => {
@@ -42,7 +44,7 @@ export const laneOf = (evidence: Evidence, item: ItemState, stage: string, rules
   const runs = [...model.runs.values()].filter((run) => run.cause.item === item && !run.forged)
   const jobs = runs.flatMap((run) => run.jobs).filter((job) => job.name === `Stage ${stage}` && !job.copy)
   const events = model.timeline.flatMap(({ at, event }, place) =>
-    event?.item === item ? [{ ...event, at, place }] : [],
+    event?.item === item ? [{ ...event, cause: event, at, place }] : [],
   )
   const sessions = evidence.sessions.filter(({ job }) => jobs.includes(job))
   const sessionsOf = (job: JobState): ReadonlyArray<Session> => sessions.filter((session) => session.job === job)
@@ -91,6 +93,15 @@ export const laneOf = (evidence: Evidence, item: ItemState, stage: string, rules
     .filter((job) => job.startedAt !== undefined)
     .sort((a, b) => placeOf(a, " starts") - placeOf(b, " starts"))
 
+  /** The values that a field has had, each from its place on the timeline. `was` reads an edit's `changes`. */
+  const valuesOf = (last: string, was: (changes: Changes) => string | undefined) => {
+    const edits = events.flatMap(({ name, details, place }) => {
+      const from = name === "issues" || name === "pull_request" ? was(Object(details?.changes)) : undefined
+      return from === undefined ? [] : [{ from, place }]
+    })
+    return [{ place: -1 }, ...edits].map(({ place }, index) => ({ place, text: edits[index]?.from ?? last }))
+  }
+
   return {
     ...evidence,
     ...{ item, stage, rules, runs, jobs, started, events, sessions, sessionsOf, requests, receipts, goneAt },
@@ -102,17 +113,9 @@ export const laneOf = (evidence: Evidence, item: ItemState, stage: string, rules
     /** A job's own turn or, if it was evicted, that of the next job to start. */
     lastChance: (job: JobState): JobState | undefined =>
       job.startedAt === undefined ? started.find((next) => placeOf(next, " starts") > placeOf(job, "")) : job,
-    /** The texts that the title or the body has had, each from its place on the timeline. */
-    textsOf: (field: "title" | "body") => {
-      const edits = events.flatMap(({ name, details, place }) => {
-        const was = name === "issues" || name === "pull_request" ? Object(details?.changes)[field]?.from : undefined
-        return was === undefined ? [] : [{ was: String(was), place }]
-      })
-      return [{ place: -1 }, ...edits].map(({ place }, index) => ({
-        place,
-        text: edits[index]?.was ?? item[field] ?? "",
-      }))
-    },
+    textsOf: (field: "title" | "body") => valuesOf(item[field] ?? "", (changes) => changes[field]?.from),
+    /** An issue has none. */
+    bases: item.pull ? valuesOf(item.pull.base, ({ base }) => base?.ref.from) : [],
     /** The heads, each from its place on the timeline. */
     heads: (item.pull?.heads ?? []).map(({ sha }) => ({
       sha,

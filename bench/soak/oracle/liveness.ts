@@ -19,9 +19,15 @@ const reflects = (lane: Lane, publication: Publication, { run: { cause } }: JobS
     !readFor(lane, publication).some(({ text }) => new RegExp(`^Labels( changed)?: .*${label}`, "m").test(text))
   )
     return false
-  if (lane.item.pull) return since(lane.heads).some(({ sha }) => sha === headOf(publication))
+  const state = publication.claim.covers?.state
+  if (lane.item.pull) {
+    return (
+      since(lane.heads).some(({ sha }) => sha === headOf(publication)) &&
+      since(lane.bases).some(({ text }) => text === state?.base)
+    )
+  }
   return (["title", "body"] as const).every((field) =>
-    since(lane.textsOf(field)).some(({ text }) => digest(text) === publication.claim.covers?.state[field]),
+    since(lane.textsOf(field)).some(({ text }) => digest(text) === state?.[field]),
   )
 }
 

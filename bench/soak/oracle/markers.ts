@@ -9,8 +9,9 @@ export interface Claim {
   readonly consumed: ReadonlyArray<number>
   readonly cost: { readonly usd?: number }
   readonly covers?: {
-    readonly state: { readonly head?: string; readonly title: string; readonly body: string }
+    readonly state: { readonly head?: string; readonly base?: string; readonly title: string; readonly body: string }
     readonly partial: boolean
+    readonly findings: ReadonlyArray<string>
   }
 }
 
@@ -22,6 +23,13 @@ const reader =
 export const receiptIn = reader(/^(?:<!-- fullsend:steer .*? -->\n)?<!-- flightsteer:receipt (\{.*?\}) -->/)
 export const resultIn = reader(/^<!-- flightsteer:result (\{.*?\}) -->/)
 export const trailerIn = reader(/^Flightsteer-Result: (\{.*\})$/m)
+
+/** The findings in a review's body or in an inline comment. The words are the line below the heading. */
+export const findingsIn = (body: string) =>
+  [...body.matchAll(/<!-- flightsteer:finding (\w+) -->\n.*\n\n(.*)/g)].map(([, id = "", words = ""]) => ({
+    id,
+    words,
+  }))
 
 export const digest = (...parts: ReadonlyArray<string>): string =>
   createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 16)

@@ -4,13 +4,17 @@ import type { Lapse } from "./evidence.ts"
 import { forAll, fromOn, second, silenced } from "./excuses.ts"
 import { type Lane, name, type Publication } from "./lane.ts"
 import { digest, visible } from "./markers.ts"
+import { headOf } from "./receipts.ts"
 
-/** Whether the item had moved past the result when it appeared: a pull request by its head, an issue by its text. */
+/** Whether the item had moved past the result when it appeared: a pull request by its diff, an issue by its text. */
 const wasStale = (lane: Lane, { claim, place }: Publication): boolean => {
   const state = claim.covers?.state
-  if (lane.item.pull) return lane.heads.findLast((head) => head.place < place)?.sha !== state?.head
+  const then = (value: { readonly place: number }) => value.place < place
+  if (lane.item.pull) {
+    return lane.heads.findLast(then)?.sha !== state?.head || lane.bases.findLast(then)?.text !== state?.base
+  }
   return (["title", "body"] as const).some(
-    (field) => digest(lane.textsOf(field).findLast((text) => text.place < place)?.text ?? "") !== state?.[field],
+    (field) => digest(lane.textsOf(field).findLast(then)?.text ?? "") !== state?.[field],
   )
 }
 
@@ -31,6 +35,23 @@ export function* currency(lane: Lane): Iterable<Lapse> {
       const excuse = forAll(fromOn(lane, job), (later) => silenced(lane, later))
       yield { rule: "stale-as-current", text: `The result of ${name(job)} is stale and passes as current.`, excuse }
     }
+  }
+}
+
+/** A status is on a commit, so it would pass for current under any base. The base may move after the last look. */
+export function* statuses(lane: Lane): Iterable<Lapse> {
+  for (const { sha, state, by, at } of lane.model.statuses) {
+    if (state !== "success" || !lane.jobs.some(({ id }) => id === by.job)) continue
+    const backing = lane.publications.findLast(
+      (one) => one.at <= at && headOf(one) === sha && !one.claim.covers?.partial,
+    )
+    if (backing === undefined) {
+      yield { rule: "green-unread", text: `${sha.slice(0, 7)} has a green status and no whole result.` }
+      continue
+    }
+    const bases = lane.bases.slice(lane.bases.findLastIndex(({ place }) => place < backing.place))
+    if (bases.some(({ text }) => text === backing.claim.covers?.state.base)) continue
+    yield { rule: "green-stale", text: `${sha.slice(0, 7)} has a green status from a result for another base.` }
   }
 }
 

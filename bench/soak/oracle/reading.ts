@@ -20,16 +20,31 @@ export const amendmentsIn = ({ text }: SentMessage): ReadonlyArray<string> =>
 
 export const isNote = ({ text }: SentMessage): boolean => text.startsWith("Runner note:")
 
-const diffOf = ({ model: { repository }, item }: Lane, head: string) => {
-  const before = repository.files(repository.mergeBase(item.pull?.base ?? head, head) ?? head)
+/** A head, and the branch that it is compared with. An issue has neither. */
+export interface Point {
+  readonly head: string | undefined
+  readonly base: string | undefined
+}
+
+/** What the last of these messages has the agent read. */
+export const pointAfter = (messages: ReadonlyArray<SentMessage>): Point => ({
+  head: messages.at(-1)?.head,
+  base: messages
+    .flatMap(({ text }) => /^(?:Branch: .*, into|The base branch is now:) (\S+)$/m.exec(text)?.[1] ?? [])
+    .at(-1),
+})
+
+const diffOf = ({ model: { repository } }: Lane, { head, base }: Point) => {
+  if (head === undefined) return {}
+  const before = repository.files(repository.mergeBase(base ?? head, head) ?? head)
   const after = repository.files(head)
   const paths = Object.keys({ ...before, ...after }).filter((path) => before[path] !== after[path])
   return Object.fromEntries(paths.map((path) => [path, JSON.stringify([before[path], after[path]])]))
 }
 
-/** The files in which the diffs of two heads differ. An issue has no heads, and so no such files. */
-export const differing = (lane: Lane, one: string | undefined, other: string | undefined): ReadonlyArray<string> => {
-  if (one === other) return []
-  const [first, second] = [one ? diffOf(lane, one) : {}, other ? diffOf(lane, other) : {}]
+/** The files in which two diffs differ. */
+export const differing = (lane: Lane, one: Point, other: Point): ReadonlyArray<string> => {
+  if (one.head === other.head && one.base === other.base) return []
+  const [first, second] = [diffOf(lane, one), diffOf(lane, other)]
   return Object.keys({ ...first, ...second }).filter((path) => first[path] !== second[path])
 }

@@ -3,9 +3,14 @@ import type { SentMessage } from "../../../src/testing/agent-script.ts"
 import type { Lapse } from "./evidence.ts"
 import { type Lane, name, type Publication } from "./lane.ts"
 import { digest } from "./markers.ts"
-import { amendmentsIn, differing, wordings } from "./reading.ts"
+import { amendmentsIn, differing, type Point, pointAfter, wordings } from "./reading.ts"
 
 export const headOf = ({ commit, claim }: Publication): string | undefined => commit ?? claim.covers?.state.head
+
+const pointOf = (publication: Publication): Point => ({
+  head: headOf(publication),
+  base: publication.claim.covers?.state.base,
+})
 
 const before = (lane: Lane, { place }: Publication) => lane.publications.filter((other) => other.place < place)
 
@@ -28,13 +33,15 @@ function* answers(lane: Lane, { claim, job, result }: Publication): Iterable<Lap
   }
 }
 
-/** Each step from one head to the next must name every file that changed on the way. */
+/** Each step from one head to the next must name every file that changed on the way, or ask for a fresh reading. */
 function* gaps(lane: Lane, publication: Publication): Iterable<Lapse> {
   const read = publication.result?.after ?? []
   const whole = before(lane, publication).filter(({ claim }) => !claim.covers?.partial)
-  for (const [index, { kind, head, text }] of read.entries()) {
-    const known = kind === "cold" ? [head] : kind === "warm" ? whole.map(headOf) : [read[index - 1]?.head]
-    if (known.some((from) => differing(lane, from, head).every((path) => text.includes(path)))) continue
+  for (const [index, { kind, text }] of read.entries()) {
+    if (kind === "cold" || text.includes("Read the diff afresh.")) continue
+    const known = kind === "warm" ? whole.map(pointOf) : [pointAfter(read.slice(0, index))]
+    const to = pointAfter(read.slice(0, index + 1))
+    if (known.some((from) => differing(lane, from, to).every((path) => text.includes(path)))) continue
     yield {
       rule: "change-unshown",
       text: `${name(publication.job)} built on a ${kind} message that left a change out.`,
@@ -47,11 +54,11 @@ function* coverage(lane: Lane, publication: Publication): Iterable<Lapse> {
   const state = claim.covers?.state
   const head = commit ? lane.heads[lane.heads.findIndex(({ sha }) => sha === commit) - 1]?.sha : state?.head
   const read = result
-    ? [result.head]
+    ? [pointAfter(result.after)]
     : before(lane, publication)
         .filter(({ claim }) => !claim.covers?.partial)
-        .map(headOf)
-  if (!read.some((other) => differing(lane, other, head).length === 0)) {
+        .map(pointOf)
+  if (!read.some((other) => differing(lane, other, { head, base: state?.base }).length === 0)) {
     yield { rule: "head-unread", text: `${name(job)} covers ${head?.slice(0, 7)}, whose diff no agent read.` }
   }
   for (const field of ["title", "body"] as const) {
@@ -80,10 +87,5 @@ export function* receipts(lane: Lane): Iterable<Lapse> {
       headOf(backing) === claim.covers?.state.head &&
       JSON.stringify(backing.claim.fates) === JSON.stringify(claim.fates)
     if (!agrees) yield { rule: "unpublished", text: `${name(job)} wrote a receipt that no publication bears out.` }
-  }
-  for (const { sha, state, by, at } of lane.model.statuses) {
-    if (state !== "success" || !lane.jobs.some(({ id }) => id === by.job)) continue
-    if (lane.publications.some((one) => one.at <= at && headOf(one) === sha && !one.claim.covers?.partial)) continue
-    yield { rule: "green-unread", text: `${sha.slice(0, 7)} has a green status and no whole result.` }
   }
 }

@@ -98,7 +98,7 @@ export const addReview = (model: Model, item: PullItem, by: Actor, given: NewRev
     id: model.nextId(),
     path,
     line,
-    resolved: false,
+    resolvedAt: undefined,
     posts: [newPost(model, by, body)],
   }))
   item.threads.push(...threads)

@@ -33,18 +33,18 @@ export interface ThreadState {
   readonly id: number
   readonly path: string
   readonly line: number
-  resolved: boolean
+  resolvedAt: number | undefined
   readonly posts: Array<PostState>
 }
 
 export interface PullState {
   readonly branch: string
-  readonly base: string
+  base: string
   /** A fork's commits are in this repository only under `refs/pull/N/head`. */
   readonly fork: boolean
   draft: boolean
   head: string
-  /** The commit of the base branch that the pull request starts from. */
+  /** The commit that its own commits start from. */
   start: string
   /** Every head that it has had, oldest first. */
   readonly heads: Array<{ readonly sha: string; readonly at: number; readonly by: Actor }>

@@ -1,6 +1,6 @@
 import * as changes from "./item-changes.ts"
 import type { Actor, CommentState, ItemState, PullItem, PullState, ThreadState } from "./item-state.ts"
-import type { Model } from "./model.ts"
+import { type Model, record } from "./model.ts"
 
 export interface ItemText {
   readonly title?: string | undefined
@@ -122,14 +122,30 @@ export const person = (model: Model, login: string) => {
       }),
 
     resolve: (item: PullItem, thread: ThreadState) => {
-      thread.resolved = true
+      thread.resolvedAt ??= model.now()
       changes.ring(model, item)
+      record(model, { item: item.number, text: `${login} resolves the thread on ${thread.path}:${thread.line}` })
     },
 
     markReady: (item: PullItem) => {
       if (!item.pull.draft) return
       item.pull.draft = false
       changes.changeItem(model, { action: "ready_for_review", item, by }, "marks it ready for review")
+    },
+
+    markDraft: (item: PullItem) => {
+      if (item.pull.draft) return
+      item.pull.draft = true
+      changes.changeItem(model, { action: "converted_to_draft", item, by }, "turns it into a draft")
+    },
+
+    /** Gives it another base branch, which must exist. */
+    retarget: (item: PullItem, base: string) => {
+      const from = item.pull.base
+      if (base === from) return
+      item.pull.base = base
+      const details = { changes: { base: { ref: { from }, sha: { from: repository.tip(from) } } } }
+      changes.changeItem(model, { action: "edited", item, by, details }, `changes the base to ${base}`)
     },
 
     close: (item: ItemState) => {

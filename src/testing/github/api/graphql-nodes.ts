@@ -72,7 +72,7 @@ const threadNode = (thread: ThreadState) => ({
   id: threadId(thread),
   path: thread.path,
   line: thread.line,
-  isResolved: thread.resolved,
+  isResolved: thread.resolvedAt !== undefined,
   comments: (paging: Paging) =>
     connection(thread.posts, paging, (post) => ({ ...postNode(post, `PRRC_${post.id}`), state: "SUBMITTED" })),
 })
