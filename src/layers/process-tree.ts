@@ -1,36 +1,38 @@
-import { readdirSync, readFileSync } from "node:fs"
-import { Option } from "effect"
+import * as fs from "node:fs"
 
-const list = Option.liftThrowable(() => readdirSync("/proc"))
-const read = Option.liftThrowable((pid: number, file: string) => readFileSync(`/proc/${pid}/${file}`, "latin1"))
+/**
+ * The processes in `/proc`. Where there is none, as on macOS, a process group is all that can be found of a tree.
+ *
+ * A mailbox's supervisor runs this function's source text inside its box, so it may use nothing else of this module.
+ */
+export const processTable = ({ readdirSync, readFileSync }: Pick<typeof fs, "readdirSync" | "readFileSync">) => {
+  /** A process may end at any moment. */
+  const attempt = <A>(act: () => A) => {
+    try {
+      return act()
+    } catch {
+      return undefined
+    }
+  }
+  const pids = () => (attempt(() => readdirSync("/proc")) ?? []).map(Number).filter(Number.isInteger)
+  const read = (pid: number, file: string) => attempt(() => readFileSync(`/proc/${pid}/${file}`, "latin1")) ?? ""
+  const status = (pid: number, field: RegExp) => Number(field.exec(read(pid, "status"))?.[1])
 
-/** Empty where there is no `/proc`, as on macOS. There, a process group is all that can be found of a tree. */
-const pids = () =>
-  Option.getOrElse(list(), () => [])
-    .map(Number)
-    .filter(Number.isInteger)
-
-/** The name in `stat` may hold anything, so fields are counted from its closing bracket. */
-const parentOf = (pid: number) =>
-  Option.getOrUndefined(
-    Option.map(read(pid, "stat"), (stat) => Number(stat.slice(stat.lastIndexOf(")")).split(" ")[2])),
-  )
-
-/** These processes and all of their descendants, parents first. */
-export const treeOf = (roots: Iterable<number>): ReadonlySet<number> => {
-  const parents = pids().map((pid) => ({ pid, parent: parentOf(pid) }))
-  const tree = new Set(roots)
-  for (const member of tree) for (const { pid, parent } of parents) if (parent === member) tree.add(pid)
-  return tree
+  return {
+    /** These processes and all of their descendants, parents first. */
+    treeOf: (roots: Iterable<number>): ReadonlySet<number> => {
+      const parents = pids().map((pid) => ({ pid, parent: status(pid, /\nPPid:\s(\d+)/) }))
+      const tree = new Set(roots)
+      for (const member of tree) for (const { pid, parent } of parents) if (parent === member) tree.add(pid)
+      return tree
+    },
+    /** The processes whose environment had an entry that starts with this `NAME=value` when they began. */
+    markedWith: (entry: string) => pids().filter((pid) => `\0${read(pid, "environ")}`.includes(`\0${entry}`)),
+    /** A process's id in its own pid namespace. */
+    innerId: (pid: number) => status(pid, /\nNSpid:.*\s(\d+)\n/),
+    /** A negative id names a process group. */
+    signal: (pid: number, name: NodeJS.Signals) => void attempt(() => process.kill(pid, name)),
+  }
 }
 
-/** The processes that were started with this `NAME=value` in their environment. */
-export const markedWith = (entry: string): ReadonlyArray<number> =>
-  pids().filter((pid) => Option.exists(read(pid, "environ"), (text) => text.split("\0").includes(entry)))
-
-/** A negative id names a process group. A process that has already ended is no error. */
-export const signal = Option.liftThrowable((pid: number, name: NodeJS.Signals) => process.kill(pid, name))
-
-/** A process's id in its own pid namespace. */
-export const innerId = (pid: number): number =>
-  Number(/^NSpid:.*\s(\d+)$/m.exec(Option.getOrElse(read(pid, "status"), () => ""))?.[1])
+export const { treeOf, markedWith, innerId, signal } = processTable(fs)

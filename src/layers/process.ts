@@ -1,6 +1,7 @@
 import { type ChildProcessWithoutNullStreams as Child, spawn as spawnChild } from "node:child_process"
 import { constants } from "node:os"
 import { PassThrough } from "node:stream"
+import { stripVTControlCharacters } from "node:util"
 import * as NodeStream from "@effect/platform-node/NodeStream"
 import { Deferred, Effect, Exit, Schema, type Scope, type Stream } from "effect"
 import type { Finished } from "../services/sandbox.ts"
@@ -117,3 +118,14 @@ export const run = Effect.fnUntraced(function* (
   yield* Effect.raceFirst(drained, Effect.zipRight(exit, Effect.sleep("1 second")))
   return { exitCode: yield* exit, stdout: Buffer.concat(chunks), stderr: stderr() }
 }, Effect.scoped)
+
+/** What a program said as it failed, fit for a message of one line. */
+export const lastWords = (stderr: string): string =>
+  stripVTControlCharacters(stderr).replace(/\s+/g, " ").trim().slice(-500)
+
+/** Runs a process that must succeed, and gives what it printed. `what` names it in the error. */
+export const succeed = Effect.fnUntraced(function* (what: string, command: HostCommand, stdin?: Uint8Array) {
+  const { exitCode, stdout, stderr } = yield* run(command, { stdin })
+  if (exitCode === 0) return Buffer.from(stdout).toString()
+  return yield* new ProcessError({ message: `${what} failed with exit code ${exitCode}: ${lastWords(stderr)}` })
+})

@@ -2,8 +2,7 @@ import { lstatSync, readlinkSync } from "node:fs"
 import { Effect } from "effect"
 import { SandboxError } from "../../services/sandbox.ts"
 import { type Environment, proxyVariables, settings } from "../outbound.ts"
-import { run } from "../process.ts"
-import { lastWords } from "./kind.ts"
+import { succeed } from "../process.ts"
 import { which } from "./toolchains.ts"
 
 export const systemFolders = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/nix/store"]
@@ -34,19 +33,18 @@ export const checkBubblewrap = Effect.fnUntraced(function* (env: Environment) {
     return yield* unusable("bwrap is not on PATH", "Install it (`sudo apt-get install bubblewrap`)")
   const attempt = (...extra: ReadonlyArray<string>) => {
     const argv = [bwrap, ...confinement(), ...extra] as const
-    return run({ argv: [...argv, "--", "true"], env: { PATH: "/usr/bin:/bin" } }).pipe(
-      Effect.timeout("20 seconds"),
-      Effect.catchAll(({ message }) => Effect.succeed({ exitCode: 1, stderr: message })),
-      Effect.map(({ exitCode, stderr }) => ({ argv, exitCode, stderr })),
-    )
+    const empty = succeed("bwrap", { argv: [...argv, "--", "true"], env: { PATH: "/usr/bin:/bin" } })
+    return Effect.as(Effect.timeout(empty, "20 seconds"), argv)
   }
-  // Before 0.8, as on Ubuntu 22.04, there is no option to forbid nested user namespaces.
-  const strict = yield* attempt("--disable-userns")
-  const { argv, exitCode, stderr } = strict.stderr.includes("Unknown option") ? yield* attempt() : strict
-  if (exitCode === 0) return argv
-  return yield* unusable(
-    lastWords(stderr),
-    `Allow unprivileged user namespaces (on Ubuntu: \`sudo ${allowNamespaces}\`)`,
+  return yield* attempt("--disable-userns").pipe(
+    // Before 0.8, as on Ubuntu 22.04, there is no option to forbid nested user namespaces.
+    Effect.catchIf(
+      ({ message }) => message.includes("Unknown option"),
+      () => attempt(),
+    ),
+    Effect.mapError(({ message }) =>
+      unusable(message, `Allow unprivileged user namespaces (on Ubuntu: \`sudo ${allowNamespaces}\`)`),
+    ),
   )
 })
 
@@ -61,15 +59,13 @@ export const installBubblewrap = (env: Environment): Effect.Effect<void, Sandbox
   Effect.orElse(checkBubblewrap(env), () =>
     Effect.gen(function* () {
       yield* Effect.logInfo("Installing bubblewrap.")
-      const { exitCode, stderr } = yield* run({
+      yield* succeed("installing it", {
         argv: ["sudo", "-n", "sh", "-c", installation],
         env: { ...settings(env, proxyVariables), PATH: env.PATH },
       }).pipe(
         Effect.timeout("4 minutes"),
-        Effect.catchAll(({ message }) => Effect.succeed({ exitCode: 1, stderr: message })),
+        Effect.mapError(({ message }) => unusable(message, "Install it in an earlier step")),
       )
-      if (exitCode !== 0)
-        return yield* unusable(`installing it failed (${lastWords(stderr)})`, "Install it in an earlier step")
       return yield* checkBubblewrap(env)
     }),
   ).pipe(Effect.asVoid)

@@ -75,7 +75,7 @@ export const bubblewrap: Kind = Effect.fnUntraced(function* (plan) {
 
   const base = {
     ...toolchainVariables(plan.env),
-    ...proxyEnvironment(ports),
+    ...proxyEnvironment(ports, paths.home),
     ...plan.variables(paths.home),
     USER: "agent",
   }

@@ -3,10 +3,10 @@ import { basename } from "node:path"
 import { Effect, Schema, Stream } from "effect"
 import { SandboxError } from "../../services/sandbox.ts"
 import { type Environment, proxyVariables, setting, settings } from "../outbound.ts"
-import { type HostCommand, run, spawn } from "../process.ts"
+import { type HostCommand, lastWords, run, spawn } from "../process.ts"
 import { scratchFolder } from "../scratch.ts"
 import { fileAccess } from "./files.ts"
-import { type Kind, lastWords, pathsUnder } from "./kind.ts"
+import { type Kind, pathsUnder } from "./kind.ts"
 import { completing, mailboxes } from "./mailbox.ts"
 import { gatewayUrl, mounted, Ports, proxyEnvironment, socketRelay } from "./relay.ts"
 import { which } from "./toolchains.ts"
@@ -109,7 +109,7 @@ export const container: Kind = Effect.fnUntraced(function* (plan) {
   )
 
   // As root, tar tries to give files away, which fails without capabilities.
-  const base = { ...proxyEnvironment(ports), ...plan.variables(paths.home), TAR_OPTIONS: "--no-same-owner" }
+  const base = { ...proxyEnvironment(ports, paths.home), ...plan.variables(paths.home), TAR_OPTIONS: "--no-same-owner" }
   const commands = completing(
     mailboxes((argv) => cli("exec", "--interactive", name, ...argv), "/tmp/.flightsteer", prelude),
     ({ argv, env, cwd = paths.checkout }) => ({ argv, env: { ...base, ...env }, cwd }),

@@ -44,12 +44,3 @@ export const asProcess = (child: HostProcess): Process => ({
   write: (text) => Effect.mapError(child.write(text), asSandboxError),
   stdout: Stream.mapError(child.stdout, asSandboxError),
 })
-
-/** What a program said as it failed, fit for a message of one line. */
-export const lastWords = (stderr: string): string =>
-  stderr
-    .trim()
-    .split(/\s*\n\s*/)
-    .slice(-3)
-    .join(" ")
-    .slice(-500)

@@ -1,14 +1,14 @@
 import { Array as Arr, Deferred, Effect } from "effect"
 import { type Box, type Command, SandboxError } from "../../services/sandbox.ts"
-import { type HostCommand, run, spawn } from "../process.ts"
-import { asProcess, asSandboxError, lastWords } from "./kind.ts"
+import { type HostCommand, run, spawn, succeed } from "../process.ts"
+import { asProcess, asSandboxError } from "./kind.ts"
 import { supervise, sweep } from "./supervisor.ts"
 
 /** All that such a sandbox must offer: the host command that runs `argv` inside. It may read its stdin to the end first. */
 export type Enter = (argv: Command["argv"]) => HostCommand
 
-/** OpenShell takes at most 4 MiB on one command's stdin. */
-const chunkSize = 3 * 1024 * 1024
+/** OpenShell sends a command's stdin in one message, of which its gateway takes 1 MiB. The script travels there too. */
+const chunkSize = 960 * 1024
 
 export const quote = (...words: ReadonlyArray<string>): string =>
   words.map((word) => `'${word.replaceAll("'", `'\\''`)}'`).join(" ")
@@ -19,17 +19,8 @@ const framed = (script: string, stdin: Uint8Array = Buffer.alloc(0)) =>
   Buffer.concat([Buffer.from(`${Buffer.from(script).toString("base64")}\n`), stdin])
 
 /** Runs a script inside, which must succeed. */
-export const shellIn = (enter: Enter) =>
-  Effect.fnUntraced(function* (script: string, stdin?: Uint8Array) {
-    const { exitCode, stdout, stderr } = yield* Effect.mapError(
-      run(enter(bootstrap), { stdin: framed(script, stdin) }),
-      asSandboxError,
-    )
-    if (exitCode === 0) return Buffer.from(stdout).toString()
-    return yield* new SandboxError({
-      message: `A step in the sandbox failed with exit code ${exitCode}: ${lastWords(stderr)}`,
-    })
-  })
+export const shellIn = (enter: Enter) => (script: string, stdin?: Uint8Array) =>
+  Effect.mapError(succeed("A step in the sandbox", enter(bootstrap), framed(script, stdin)), asSandboxError)
 
 export type Mailboxes = Pick<Box, "spawn" | "exec" | "sweep">
 

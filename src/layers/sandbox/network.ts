@@ -8,8 +8,8 @@ import type { Door } from "./relay.ts"
 
 export interface Policy {
   readonly rules: ReadonlyArray<Rule>
-  /** More rules, which take time to learn. They are asked for only when `rules` do not allow a host. */
-  readonly more: Effect.Effect<ReadonlyArray<Rule>>
+  /** More rules, which take time to learn. Each is asked for only when all before it do not allow a host. */
+  readonly more: ReadonlyArray<Effect.Effect<ReadonlyArray<Rule>>>
 }
 
 /** The agent chooses the names, so it must not be able to fill the log with them. */
@@ -20,7 +20,8 @@ const openProxy = Effect.fnUntraced(function* (path: string, policy: Policy, env
   const refused = new Set<string>()
 
   const admit = Effect.fnUntraced(function* (hostname: string, port: number) {
-    if (allows(policy.rules, hostname, port) || allows(yield* policy.more, hostname, port)) return true
+    if (allows(policy.rules, hostname, port)) return true
+    for (const rules of policy.more) if (allows(yield* rules, hostname, port)) return true
     const name = hostname.slice(0, 253) + (port === 80 || port === 443 ? "" : `:${port}`)
     if (refused.has(name) || refused.size >= mostRefusalsLogged) return false
     refused.add(name)

@@ -4,11 +4,12 @@ import { parseRule } from "./allow-list.ts"
 import { bubblewrap } from "./bubblewrap.ts"
 import { certificates } from "./carried.ts"
 import { container } from "./container.ts"
+import { defaultRegistries } from "./default-registries.ts"
 import { host } from "./host.ts"
 import { asSandboxError, type SandboxSettings } from "./kind.ts"
 import { openDoors } from "./network.ts"
 import { openshell } from "./openshell.ts"
-import { configuredRegistries, defaultRegistries } from "./registries.ts"
+import { configuredRegistries } from "./registries.ts"
 
 const kinds = { bubblewrap, container, openshell, host }
 
@@ -24,7 +25,7 @@ export const openBox = Effect.fnUntraced(function* ({ kind, image, hosts = [], e
   const registries = spec.writable ? configuredRegistries(env) : undefined
   const policy = {
     rules: [...(yield* Effect.forEach([...hosts, ...spec.hosts], ruleOf)), ...(registries?.rules ?? [])],
-    more: yield* Effect.cached(registries ? defaultRegistries(env, registries.variables("")) : Effect.succeed([])),
+    more: yield* Effect.forEach(registries ? defaultRegistries(env, registries) : [], Effect.cached),
   }
   const box = yield* kinds[kind]({
     ...spec,

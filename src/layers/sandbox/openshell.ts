@@ -3,10 +3,10 @@ import { rmSync, writeFileSync } from "node:fs"
 import { Effect, Record, Schedule, Schema } from "effect"
 import { SandboxError } from "../../services/sandbox.ts"
 import { settings } from "../outbound.ts"
-import { type HostCommand, run } from "../process.ts"
+import { type HostCommand, succeed } from "../process.ts"
 import { scratchFolder } from "../scratch.ts"
 import { fileAccess } from "./files.ts"
-import { asSandboxError, type Kind, lastWords, pathsUnder } from "./kind.ts"
+import { asSandboxError, type Kind, pathsUnder } from "./kind.ts"
 import { completing, type Enter, mailboxes, quote, shellIn } from "./mailbox.ts"
 import { gatewayUrl, proxyEnvironment } from "./relay.ts"
 import { which, within } from "./toolchains.ts"
@@ -27,17 +27,16 @@ const decodeStatus = Schema.decode(Schema.parseJson(Schema.Struct({ phase: Schem
 
 const trouble = (what: string) => new SandboxError({ message: `OpenShell's sandbox ${what}. See its gateway's log.` })
 
+/** From these phases a sandbox never becomes ready by itself. */
+const lost = ["Error", "Completed", "Stopped", "Deleting"]
+
 const isReady = (status: string) =>
   decodeStatus(status).pipe(
     Effect.mapError(() => trouble("reports no phase")),
-    Effect.flatMap(({ phase }) => (phase === "Error" ? trouble("is in Error") : Effect.succeed(phase === "Ready"))),
+    Effect.flatMap(({ phase }) =>
+      lost.includes(phase) ? trouble(`is in ${phase}`) : Effect.succeed(phase === "Ready"),
+    ),
   )
-
-const succeed = Effect.fnUntraced(function* (command: HostCommand) {
-  const { exitCode, stdout, stderr } = yield* Effect.mapError(run(command), asSandboxError)
-  if (exitCode === 0) return Buffer.from(stdout).toString()
-  return yield* new SandboxError({ message: `\`${command.argv.slice(0, 3).join(" ")}\` failed: ${lastWords(stderr)}` })
-})
 
 /** A sandbox of NVIDIA OpenShell. It shares no files with the host, so it works on copies. */
 export const openshell: Kind = Effect.fnUntraced(function* (plan) {
@@ -51,12 +50,14 @@ export const openshell: Kind = Effect.fnUntraced(function* (plan) {
     env,
     cwd: "/",
   })
+  const call = (verb: string, ...args: ReadonlyArray<string>) =>
+    succeed(`\`openshell sandbox ${verb}\``, cli(verb, ...args))
   const name = `fs-${randomBytes(6).toString("hex")}`
   const scratch = yield* scratchFolder("box")
   writeFileSync(`${scratch}/policy.yaml`, JSON.stringify(policy))
 
   yield* Effect.addFinalizer(() =>
-    succeed(cli("delete", name)).pipe(
+    call("delete", name).pipe(
       Effect.interruptible,
       Effect.timeout("3 seconds"),
       Effect.catchAll(() =>
@@ -66,9 +67,9 @@ export const openshell: Kind = Effect.fnUntraced(function* (plan) {
   )
   const image = plan.image === undefined ? [] : ["--from", plan.image]
   const options = ["--policy", `${scratch}/policy.yaml`, "--no-auto-providers", "--no-tty", "--detach"]
-  const ready = Effect.flatMap(succeed(cli("get", name, "-o", "json")), isReady)
+  const ready = Effect.flatMap(call("get", name, "-o", "json"), isReady)
   // Any exit of the main process puts the sandbox in Error. This one outlasts every job.
-  yield* succeed(cli("create", "--name", name, ...image, ...options, "--", "sleep", "86400")).pipe(
+  yield* call("create", "--name", name, ...image, ...options, "--", "sleep", "86400").pipe(
     Effect.zipRight(Effect.repeat(ready, { until: (ready) => ready, schedule: Schedule.spaced("250 millis") })),
     Effect.timeoutFail({ duration: "10 minutes", onTimeout: () => trouble("was not ready in 10 minutes") }),
   )
@@ -82,12 +83,12 @@ export const openshell: Kind = Effect.fnUntraced(function* (plan) {
   const copy = Effect.fnUntraced(function* (from: string, names: ReadonlyArray<string>, to: string, writable = false) {
     const archive = `${scratch}/files.tar`
     const arrived = quote(`${root}/arriving/files.tar`)
-    yield* succeed({ argv: ["tar", "-cf", archive, "-C", from, "--", ...names], env })
-    yield* succeed(cli("upload", name, archive, `${root}/arriving/`, "--no-git-ignore"))
+    yield* succeed("tar", { argv: ["tar", "-cf", archive, "-C", from, "--", ...names], env })
+    yield* call("upload", name, archive, `${root}/arriving/`, "--no-git-ignore")
     rmSync(archive)
     yield* shell(`set -e; mkdir -p ${quote(to)}; cd ${quote(to)}; chmod -R u+w .; find . -mindepth 1 -delete
       tar -xof ${arrived}; rm ${arrived}; ${writable ? "" : "chmod -R a-w ."}`)
-  })
+  }, Effect.mapError(asSandboxError))
   const copyInputs = copy(plan.inputs, ["."], paths.inputs)
   const copyCheckout = copy(plan.checkout, ["."], paths.checkout, plan.writable)
   const sync = plan.writable ? copyInputs : Effect.zipRight(copyInputs, copyCheckout)
@@ -105,7 +106,7 @@ export const openshell: Kind = Effect.fnUntraced(function* (plan) {
       .join(":")
   const bare = mailboxes(enter, `${root}/.flightsteer`)
   const ports = yield* openTunnel(bare.spawn, yield* plan.doors)
-  const base = { ...proxyEnvironment(ports), ...plan.variables(paths.home) }
+  const base = { ...proxyEnvironment(ports, paths.home), ...plan.variables(paths.home) }
   const commands = completing(bare, ({ argv: [file, ...args], env = {}, cwd = paths.checkout }) => ({
     argv: [relocate(file), ...args.map(relocate)],
     env: { ...base, ...Record.map(env, relocate) },

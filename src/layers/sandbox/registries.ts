@@ -1,8 +1,7 @@
 import { dirname, join } from "node:path"
-import { Effect, Predicate, Record } from "effect"
+import { Predicate, Record } from "effect"
 import { parse } from "ini"
 import { type Environment, setting, settings, textOf } from "../outbound.ts"
-import { type HostCommand, run } from "../process.ts"
 import { type Rule, ruleFor } from "./allow-list.ts"
 import type { Carried } from "./carried.ts"
 import { which } from "./toolchains.ts"
@@ -18,14 +17,19 @@ const section = (path: string, ...names: ReadonlyArray<string>): Texts => {
   return Predicate.isRecord(found) ? Record.filter(found, Predicate.isString) : {}
 }
 
-const urls = /https?:\/\/[^\s,|"'()]+/g
-
 /** A login or a query in a registry's address is a credential. */
 const anonymous = (text: string) =>
   text
     .replace(/(https?:\/\/)[^\s/]*@/g, "$1")
-    .replace(/\?[^\s,|]*/g, "")
+    .replace(/\?[^\s,|<]*/g, "")
     .replace(/\s+/g, " ")
+
+/** A rule for each address in the text. */
+export const rulesIn = (text: string): ReadonlyArray<Rule> =>
+  (anonymous(text).match(/https?:\/\/[^\s,|"'()<]+/g) ?? [])
+    .map((url) => URL.parse(url))
+    .filter(Predicate.isNotNull)
+    .map(ruleFor)
 
 /** Later sources win, as in each package manager. */
 const pick = (names: RegExp, ...sources: ReadonlyArray<Texts>): Texts =>
@@ -56,7 +60,17 @@ const cargo = (env: Environment, home: string): string | undefined => {
   return index && anonymous(index)
 }
 
-/** The registries that the host's npm, pip, uv, Go and Cargo are set up for, and the same set-up for a box. */
+/** The `mirror` elements are copied as they are. Logins are in other elements, which stay behind. */
+const maven = (home: string): string => {
+  const mirrors = textOf(join(home, ".m2/settings.xml"))
+    .replace(/<!--.*?-->/gs, "")
+    .match(/<mirror>.*?<\/mirror>/gs)
+  return mirrors === null ? "" : `<settings><mirrors>${anonymous(mirrors.join(""))}</mirrors></settings>\n`
+}
+
+export const cargoSettings = ".cargo/config.toml"
+
+/** The registries that the host's npm, pip, uv, Go, Cargo and Maven are set up for, and the same set-up for a box. */
 export const configuredRegistries = (env: Environment): Carried & { readonly rules: ReadonlyArray<Rule> } => {
   const home = env.HOME ?? "/nonexistent"
   const config = setting(env, "XDG_CONFIG_HOME") ?? join(home, ".config")
@@ -73,7 +87,8 @@ export const configuredRegistries = (env: Environment): Carried & { readonly rul
   const files = Record.filter(
     {
       ".npmrc": Record.collect(npmrc, (name, url) => `${name}=${url}\n`).join(""),
-      ".cargo/config.toml": crates
+      ".m2/settings.xml": maven(home),
+      [cargoSettings]: crates
         ? `[source.crates-io]\nreplace-with = "host"\n[source.host]\nregistry = ${JSON.stringify(crates)}\n`
         : "",
     },
@@ -84,37 +99,4 @@ export const configuredRegistries = (env: Environment): Carried & { readonly rul
     files,
     rules: rulesIn([...Object.values(variables), ...Object.values(files)].join(" ")),
   }
-}
-
-const rulesIn = (text: string) =>
-  (text.match(urls) ?? [])
-    .map((url) => URL.parse(url))
-    .filter(Predicate.isNotNull)
-    .map(ruleFor)
-
-const pipDefaults = `from pip._internal.models.index import PyPI; print(PyPI.url, "https://" + PyPI.file_storage_domain)`
-
-/** Each prints where a package manager goes. One that the host lacks adds nothing. */
-const questions: ReadonlyArray<HostCommand["argv"]> = [
-  ["npm", "config", "get", "registry"],
-  ["yarn", "config", "get", "registry"],
-  ["gem", "sources"],
-  ["sh", "-c", 'go env GOPROXY && echo "https://$(go env GOSUMDB)"'],
-  ["sh", "-c", '[ -n "$PIP_INDEX_URL" ] || python3 -c "$0"', pipDefaults],
-]
-
-/** Where the host's package managers go by default. They are asked outside the checkout, whose settings do not count. */
-export const defaultRegistries = (env: Environment, configured: Texts): Effect.Effect<ReadonlyArray<Rule>> => {
-  const known = {
-    ...settings(env, /^(PATH|HOME|npm_config_(registry|userconfig))$/i),
-    ...configured,
-    COREPACK_ENABLE_NETWORK: "0",
-  }
-  const ask = (argv: HostCommand["argv"]) =>
-    run({ argv, env: known, cwd: "/" }).pipe(
-      Effect.timeout("20 seconds"),
-      Effect.map(({ exitCode, stdout }) => (exitCode === 0 ? rulesIn(anonymous(Buffer.from(stdout).toString())) : [])),
-      Effect.orElseSucceed(() => []),
-    )
-  return Effect.map(Effect.forEach(questions, ask, { concurrency: "unbounded" }), (rules) => rules.flat())
 }

@@ -39,8 +39,15 @@ export type Ports = typeof Ports.Type
 
 export const gatewayUrl = (ports: Ports): string => `http://127.0.0.1:${ports.gateway ?? 0}`
 
+/** Java takes neither its proxy nor its home from the usual variables, and Maven 3.9 must be told to heed Java's. */
+const mavenOptions = (ports: Ports, home: string) =>
+  [
+    ...["http", "https"].map((scheme) => `-D${scheme}.proxyHost=127.0.0.1 -D${scheme}.proxyPort=${ports.proxy}`),
+    `-Daether.connector.http.useSystemProperties=true -Duser.home=${home}`,
+  ].join(" ")
+
 /** Programs disagree on the case of these names. The loopback is the box's own, so that tests can serve on it. */
-export const proxyEnvironment = (ports: Ports): Record<string, string> => {
+export const proxyEnvironment = (ports: Ports, home: string): Record<string, string> => {
   const proxy = `http://127.0.0.1:${ports.proxy}`
   const direct = "localhost,127.0.0.1,::1"
   return {
@@ -50,5 +57,6 @@ export const proxyEnvironment = (ports: Ports): Record<string, string> => {
     https_proxy: proxy,
     NO_PROXY: direct,
     no_proxy: direct,
+    MAVEN_OPTS: mavenOptions(ports, home),
   }
 }

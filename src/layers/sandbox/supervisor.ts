@@ -1,21 +1,15 @@
+import { processTable } from "../process-tree.ts"
+
 /** Node programs for a box that offers only `exec`. Each takes the folder of mailboxes as its first argument. */
 
 /** Defines `endStrays(mark, roots)`. A stray has the mark in its environment, and is no descendant of a root. */
 const strays = `
 const fs = require("node:fs")
-const attempt = (act) => { try { return act() } catch {} }
-const proc = (pid, file) => attempt(() => fs.readFileSync("/proc/" + pid + "/" + file, "latin1")) ?? ""
-const pids = () => (attempt(() => fs.readdirSync("/proc")) ?? []).map(Number).filter(Number.isInteger)
-const treeOf = (roots) => {
-  const parents = pids().map((pid) => [pid, Number(/^PPid:\\s(\\d+)/m.exec(proc(pid, "status"))?.[1])])
-  const tree = new Set(roots)
-  for (const member of tree) for (const [pid, parent] of parents) if (parent === member) tree.add(pid)
-  return tree
-}
+const { treeOf, markedWith, signal } = (${processTable.toString()})(fs)
 const endStrays = (mark, roots) => {
-  const marked = treeOf(pids().filter((pid) => proc(pid, "environ").includes("FLIGHTSTEER_MAILBOX=" + mark)))
+  const marked = treeOf(markedWith("FLIGHTSTEER_MAILBOX=" + mark))
   const kept = treeOf(roots())
-  for (const pid of marked) if (!kept.has(pid)) attempt(() => process.kill(pid, "SIGKILL"))
+  for (const pid of marked) if (!kept.has(pid)) signal(pid, "SIGKILL")
 }
 `
 
@@ -34,7 +28,7 @@ const child = require("node:child_process").spawn(file, args, {
   cwd, env: { ...process.env, ...env, FLIGHTSTEER_MAILBOX: mailbox }, stdio: ["pipe", "inherit", "inherit"], detached: true,
 })
 const finish = (code) => {
-  attempt(() => process.kill(-child.pid, "SIGKILL"))
+  signal(-child.pid, "SIGKILL")
   endStrays(mailbox, () => [])
   fs.rmSync(mailbox, { recursive: true, force: true })
   process.exit(code)
@@ -51,12 +45,12 @@ setInterval(() => {
   if (news.length > 0) child.stdin.write(news)
   if (closed) child.stdin.end()
   if (taken("SIGTERM")) child.kill("SIGTERM")
-  if (taken("SIGKILL")) for (const pid of treeOf([child.pid])) attempt(() => process.kill(pid, "SIGKILL"))
+  if (taken("SIGKILL")) for (const pid of treeOf([child.pid])) signal(pid, "SIGKILL")
 }, 10)
 `
 
 export const sweep = `${strays}
 const post = process.argv[1] + "/"
-const supervisors = () => fs.readdirSync(post).map((name) => Number(attempt(() => fs.readFileSync(post + name + "/pid"))))
-endStrays(post, supervisors)
+const supervisorOf = (name) => { try { return Number(fs.readFileSync(post + name + "/pid")) } catch {} }
+endStrays(post, () => fs.readdirSync(post).map(supervisorOf))
 `

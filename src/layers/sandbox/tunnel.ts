@@ -3,7 +3,7 @@ import { PassThrough } from "node:stream"
 import * as NodeStream from "@effect/platform-node/NodeStream"
 import { Deferred, Effect, Schema, Stream } from "effect"
 import { type Box, SandboxError } from "../../services/sandbox.ts"
-import { lastWords } from "./kind.ts"
+import { lastWords } from "../process.ts"
 import { type Door, listening, Ports } from "./relay.ts"
 
 /** One line, in either direction. */

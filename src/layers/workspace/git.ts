@@ -1,7 +1,7 @@
 import { Duration, Effect, Record, Stream } from "effect"
 import type { Finished } from "../../services/sandbox.ts"
 import { WorkspaceError } from "../../services/workspace.ts"
-import { type HostCommand, run, spawn } from "../process.ts"
+import { type HostCommand, lastWords, run, spawn } from "../process.ts"
 
 export interface Committer {
   readonly name: string
@@ -45,7 +45,7 @@ export const configEnv = (config: Readonly<Record<string, string>>): Record<stri
 
 export const failure = ({ message }: { readonly message: string }): WorkspaceError => new WorkspaceError({ message })
 
-export const lastWords = (stderr: string): string => stderr.trim().replace(/\s+/g, " ").slice(-500)
+export { lastWords }
 
 export const exited = (command: string, stderr: string): WorkspaceError =>
   failure({ message: `git ${command} failed: ${lastWords(stderr)}` })

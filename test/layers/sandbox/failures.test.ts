@@ -59,6 +59,14 @@ needs("Linux", process.platform === "linux", "a sandbox that cannot start", () =
 })
 
 needs("Linux", process.platform === "linux", "the mailbox", () => {
+  it.scopedLive("takes more input than OpenShell carries in one message", () =>
+    Effect.gen(function* () {
+      const { box } = yield* openBox("openshell")
+      const { stdout } = yield* box.exec({ argv: ["wc", "-c"] }, Buffer.alloc(2_800_000))
+      expect(Number(stdout.toString())).toBe(2_800_000)
+    }),
+  )
+
   it.scopedLive("puts no text and no variable on a command line, and OpenShell gets no network", () =>
     Effect.gen(function* () {
       const { box, env } = yield* openBox("openshell")

@@ -3,7 +3,8 @@ import { describe, expect, it } from "@effect/vitest"
 import { Effect, Option } from "effect"
 import { proxyFor } from "../../../src/layers/outbound.ts"
 import { allows, parseRule } from "../../../src/layers/sandbox/allow-list.ts"
-import { configuredRegistries, defaultRegistries } from "../../../src/layers/sandbox/registries.ts"
+import { defaultRegistries } from "../../../src/layers/sandbox/default-registries.ts"
+import { configuredRegistries } from "../../../src/layers/sandbox/registries.ts"
 import { openBox, requirements, sh } from "../../support/boxes.ts"
 import { folderWith } from "../../support/folder.ts"
 import { logged } from "../../support/logged.ts"
@@ -52,6 +53,14 @@ needs(...requirements.bubblewrap, "the default sandbox", () => {
       expect(yield* throughProxy(box, "http://other.invalid/")).toBe("403 403")
       expect(upstream.seen.map(({ url }) => url)).toEqual(["http://a.listed.invalid/", "a.listed.invalid:443"])
       expect(upstream.seen[1].headers["proxy-authorization"]).toBe(`Basic ${btoa("user:dummy")}`)
+    }),
+  )
+
+  it.scopedLive("points Maven, which reads no HTTPS_PROXY, at its proxy", () =>
+    Effect.gen(function* () {
+      const { box } = yield* openBox("bubblewrap")
+      const [proxy, options] = (yield* sh(box, 'echo "$HTTPS_PROXY"; echo "$MAVEN_OPTS"')).stdout.split("\n")
+      expect(options).toContain(`-Dhttps.proxyHost=127.0.0.1 -Dhttps.proxyPort=${new URL(proxy).port}`)
     }),
   )
 
@@ -143,20 +152,29 @@ describe("the runner's proxy", () => {
 })
 
 describe("the host's registries", () => {
+  const cargoMirror = '[source.crates-io]\nreplace-with = "m"\n[source.m]\nregistry = "sparse+https://cargo.invalid/"\n'
+  const asked = (env) =>
+    Effect.map(Effect.all(defaultRegistries(env, configuredRegistries(env))), (rules) => rules.flat())
+
   it("are read from each package manager's settings, without their credentials", () => {
     const HOME = folderWith({
       ".npmrc": "registry=https://u:dummy@npm.invalid/\r\n@own:registry=https://own.invalid:8443/\r\n_auth=dummy\r\n",
       ".config/pip/pip.conf": "[global]\nindex-url = https://u:dum@my@pip.invalid/simple?token=dummy\n",
       ".config/go/env": "GOPROXY=https://go.invalid,direct\n",
-      ".cargo/config.toml": `[source.crates-io]\nreplace-with = "m"\n[source.m]\nregistry = "sparse+https://cargo.invalid/"\n[registry]\ntoken = "dummy"\n`,
+      ".cargo/config.toml": `${cargoMirror}[registry]\ntoken = "dummy"\n`,
+      ".m2/settings.xml": `<settings><servers><server><password>dummy</password></server></servers><mirrors>
+        <!-- <mirror><url>https://dummy.invalid</url></mirror> -->
+        <mirror><id>m</id><url>https://u:dummy@maven.invalid?k=dummy</url><mirrorOf>*</mirrorOf></mirror></mirrors></settings>`,
     })
     const { rules, files, variables } = configuredRegistries({
       HOME,
       PIP_EXTRA_INDEX_URL: "https://dummy@extra.invalid/",
     })
-    for (const name of ["npm", "pip", "go", "cargo", "extra"]) expect(allows(rules, `${name}.invalid`, 443)).toBe(true)
+    for (const name of ["npm", "pip", "go", "cargo", "maven", "extra"])
+      expect(allows(rules, `${name}.invalid`, 443)).toBe(true)
     expect([allows(rules, "own.invalid", 8443), allows(rules, "npm.invalid", 80)]).toEqual([true, false])
     expect(files[".npmrc"]).toBe("registry=https://npm.invalid/\n@own:registry=https://own.invalid:8443/\n")
+    expect(files[".m2/settings.xml"]).toContain("<url>https://maven.invalid</url><mirrorOf>*</mirrorOf>")
     expect(variables("")).toMatchObject({
       PIP_INDEX_URL: "https://pip.invalid/simple",
       GOPROXY: "https://go.invalid,direct",
@@ -170,7 +188,22 @@ describe("the host's registries", () => {
         npm: "#!/bin/sh\necho https://default.invalid/",
         gem: "#!/bin/sh\necho https://help.invalid; exit 1",
       })
-      expect(yield* defaultRegistries({ PATH }, {})).toEqual([{ hostname: "default.invalid", ports: [443] }])
+      expect(yield* asked({ PATH })).toEqual([{ hostname: "default.invalid", ports: [443] }])
+    }),
+  )
+
+  it.live("are, for Cargo and Maven, the ones that each says it cannot reach", () =>
+    Effect.gen(function* () {
+      const PATH = folderWith({
+        env: '#!/bin/sh\nexec /usr/bin/env "$@"',
+        cargo: "#!/bin/sh\necho '  failed to download from `https://index.rust.invalid/config.json`' >&2; exit 101",
+        mvn: `#!/bin/sh
+          echo '[ERROR] Cannot access central (https://java.invalid/maven2) in offline mode -> [Help 1]'
+          echo '[ERROR] [Help 1] http://help.invalid/'; exit 1`,
+      })
+      const hosts = (env) => Effect.map(asked(env), (rules) => rules.map(({ hostname }) => hostname))
+      expect(yield* hosts({ PATH })).toEqual(["*.rust.invalid", "java.invalid"])
+      expect(yield* hosts({ PATH, HOME: folderWith({ ".cargo/config.toml": cargoMirror }) })).toEqual(["java.invalid"])
     }),
   )
 })
