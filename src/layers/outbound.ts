@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs"
+import type { Agent } from "node:http"
 import { Option } from "effect"
 
 export type Environment = Readonly<Record<string, string | undefined>>
@@ -36,6 +37,12 @@ export const proxyFor = (url: URL, env: Environment): string | undefined => {
     return undefined
   const proxy = either(url.protocol === "https:" ? "https_proxy" : "http_proxy")
   return proxy === undefined || proxy.includes("://") ? proxy : `http://${proxy}`
+}
+
+/** The agent that takes a request through that proxy, if there is one. */
+export const agentFor = async (url: URL, env: Environment): Promise<Agent | undefined> => {
+  const proxy = proxyFor(url, env)
+  return proxy === undefined ? undefined : new (await import("https-proxy-agent")).HttpsProxyAgent(proxy)
 }
 
 /** The certificates in a PEM file, without any key that it also holds. */

@@ -25,7 +25,7 @@ export const credentialsLayer = ({
   secrets: extra = [],
   fetch,
 }: CredentialSettings): Layer.Layer<Credentials> =>
-  Layer.effect(
+  Layer.scoped(
     Credentials,
     Effect.gen(function* () {
       const secrets = makeSecrets()

@@ -1,10 +1,8 @@
-import type { IncomingMessage } from "node:http"
-import { text } from "node:stream/consumers"
 import { Duration, Effect, Schema } from "effect"
 import { CredentialError, type Refresher } from "../../services/credentials.ts"
 import { type Environment, setting } from "../outbound.ts"
+import { proxiedFetch } from "../proxied-fetch.ts"
 import type { Secrets } from "./secrets.ts"
-import { sender } from "./sender.ts"
 
 /** Under the sandbox's home. */
 export const tokenFile = ".flightsteer/oidc-token"
@@ -23,13 +21,9 @@ export const oidcRefresher = Effect.fnUntraced(function* (audience: string, env:
     })
   url.searchParams.set("audience", audience)
 
-  const send = sender(env)
   const ask = async (signal: AbortSignal) => {
-    const call = await send(url, { headers: { authorization: `Bearer ${bearer}` }, signal })
-    const answer = await new Promise<IncomingMessage>((resolve, reject) =>
-      call.on("response", resolve).on("error", reject).end(),
-    )
-    return { status: answer.statusCode, body: await text(answer) }
+    const answer = await proxiedFetch(env)(url.href, { headers: { authorization: `Bearer ${bearer}` }, signal })
+    return { status: answer.status, body: await answer.text() }
   }
   const renew = Effect.gen(function* () {
     const { status, body } = yield* Effect.tryPromise({ try: ask, catch: (cause) => failed(String(cause)) })

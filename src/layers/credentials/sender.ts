@@ -1,7 +1,7 @@
 import { type ClientRequest, request as http, type RequestOptions } from "node:http"
 import { request as https } from "node:https"
 import { createSecureContext, rootCertificates, type SecureContext } from "node:tls"
-import { certificatesIn, type Environment, proxyFor, settings } from "../outbound.ts"
+import { agentFor, certificatesIn, type Environment, settings } from "../outbound.ts"
 
 /** Node's own roots and the runner's extra ones, or nothing if it names none. Parsing them takes a while. */
 const trustOf = (env: Environment): SecureContext | undefined => {
@@ -15,8 +15,7 @@ export type Send = (url: URL, options: RequestOptions) => Promise<ClientRequest>
 export const sender = (env: Environment): Send => {
   let trust: { readonly secureContext: SecureContext | undefined } | undefined
   return async (url, options) => {
-    const proxy = proxyFor(url, env)
-    const agent = proxy === undefined ? undefined : new (await import("https-proxy-agent")).HttpsProxyAgent(proxy)
+    const agent = await agentFor(url, env)
     if (url.protocol !== "https:") return http(url, { ...options, agent })
     trust ??= { secureContext: trustOf(env) }
     return https(url, { ...options, ...trust, agent })

@@ -1,17 +1,45 @@
 import { generateKeyPairSync, verify } from "node:crypto"
 import { expect, it } from "@effect/vitest"
-import { Duration, Effect, Redacted, TestClock } from "effect"
+import {
+  Context,
+  Duration,
+  Effect,
+  ExecutionStrategy,
+  Exit,
+  Fiber,
+  FiberId,
+  Layer,
+  Redacted,
+  Scope,
+  TestClock,
+} from "effect"
 import { credentialsLayer } from "../../../src/layers/credentials/index.ts"
 import { Credentials } from "../../../src/services/credentials.ts"
+import { logged } from "../../support/logged.ts"
 import { serve } from "../../support/loopback.ts"
 
 const { privateKey, publicKey } = generateKeyPairSync("rsa", { modulusLength: 2048 })
 const pem = privateKey.export({ type: "pkcs1", format: "pem" })
 
-const withApp = Effect.fnUntraced(function* (settings) {
+const expired =
+  "'Expiration time' claim ('exp') must be a numeric value representing the future time at which the assertion expires"
+
+/** With `skew`, GitHub's clock is so many seconds ahead of the runner's. */
+const withApp = Effect.fnUntraced(function* (
+  settings,
+  { skew = 0, onRevoke = (response) => response.writeHead(204).end() } = {},
+) {
   let minted = 0
-  const github = yield* serve(({ url, headers }, response) => {
+  const github = yield* serve(({ method, url, headers }, response) => {
+    if (`${method} ${url}` === "DELETE /installation/token") return onRevoke(response)
+    const now = new Date(Date.now() + skew * 1000)
+    const answer = (status, body) =>
+      response
+        .writeHead(status, { "content-type": "application/json", date: now.toUTCString() })
+        .end(JSON.stringify(body))
     const [, signed, signature] = /^bearer (.+)\.(.+)$/.exec(headers.authorization)
+    if (JSON.parse(Buffer.from(signed.split(".")[1], "base64url")).exp * 1000 < now)
+      return answer(401, { message: expired })
     const answers = {
       "/repos/acme/app/installation": () => ({
         id: 7,
@@ -23,12 +51,13 @@ const withApp = Effect.fnUntraced(function* (settings) {
       }),
     }
     const known = verify("sha256", Buffer.from(signed), publicKey, Buffer.from(signature, "base64url")) && answers[url]
-    response.writeHead(known ? 200 : 404, { "content-type": "application/json" })
-    response.end(JSON.stringify(known ? answers[url]() : { message: "Not Found" }))
+    return known ? answer(200, known()) : answer(404, { message: "Not Found" })
   })
   const app = { FLIGHTSTEER_APP_ID: "12", FLIGHTSTEER_APP_PRIVATE_KEY: pem, GITHUB_REPOSITORY: "acme/app" }
   const env = { ...app, GITHUB_API_URL: github.url, ANTHROPIC_API_KEY: "dummy", ...settings }
-  return { github, ...(yield* Effect.provide(Credentials, credentialsLayer({ env }))) }
+  const job = yield* Scope.fork(yield* Effect.scope, ExecutionStrategy.sequential)
+  const services = yield* Layer.buildWithScope(credentialsLayer({ env }), job)
+  return { github, endJob: (exit = Exit.void) => Scope.close(job, exit), ...Context.get(services, Credentials) }
 })
 
 it.scoped("there is no publisher when the App's secrets are empty", () =>
@@ -63,6 +92,48 @@ it.scoped("the App's token is renewed before its hour ends, with or without the 
     yield* TestClock.adjust("56 minutes")
     expect(yield* token).toBe("dummy-app-token-3")
     expect(mask(`dummy-app-token-1 ${pem.split("\n")[3]}`)).toBe("*** ***")
+  }),
+)
+
+it.scoped("the App's token is made on a runner whose clock is behind", () =>
+  Effect.gen(function* () {
+    const { publisher } = yield* withApp({}, { skew: 3600 })
+    expect(Redacted.value(yield* publisher.token)).toBe("dummy-app-token-1")
+  }),
+)
+
+it.scoped("each token that is still good is revoked when the job ends", () =>
+  Effect.gen(function* () {
+    const { github, model, endJob } = yield* withApp()
+    const [{ renew, every }] = (yield* model(["anthropic"])).refreshers
+    yield* renew
+    yield* Effect.repeatN(Effect.zipRight(TestClock.adjust(every), renew), 1)
+    const revoked = () =>
+      github.seen.filter(({ method }) => method === "DELETE").map(({ headers }) => headers.authorization)
+    expect(revoked()).toEqual([])
+    yield* endJob()
+    expect(revoked().sort()).toEqual(["token dummy-app-token-2", "token dummy-app-token-3"])
+  }),
+)
+
+it.scoped("a job that made no token sends nothing", () =>
+  Effect.gen(function* () {
+    const { github, endJob } = yield* withApp()
+    yield* endJob()
+    expect(github.seen).toEqual([])
+  }),
+)
+
+it.scoped("a cancelled job waits one second for GitHub to revoke its token, and then warns", () =>
+  Effect.gen(function* () {
+    const asked = yield* Effect.makeLatch()
+    const [{ publisher, endJob }, lines] = yield* logged(withApp({}, { onRevoke: () => asked.unsafeOpen() }))
+    yield* publisher.token
+    const ending = yield* Effect.fork(endJob(Exit.interrupt(FiberId.none)))
+    yield* asked.await
+    yield* TestClock.adjust("1 second")
+    yield* Fiber.join(ending)
+    expect(lines).toEqual([expect.stringContaining("was not revoked")])
   }),
 )
 

@@ -1,0 +1,76 @@
+import { createPrivateKey } from "node:crypto"
+import { createAppAuth } from "@octokit/auth-app"
+import { Octokit } from "@octokit/rest"
+import { Effect, Record, Redacted, Schema } from "effect"
+import { CredentialError } from "../../services/credentials.ts"
+import { quiet } from "../github/quiet.ts"
+import { type Environment, setting } from "../outbound.ts"
+import { proxiedFetch } from "../proxied-fetch.ts"
+
+export interface App {
+  readonly appId: string | undefined
+  readonly pem: string | undefined
+  readonly env: Environment
+  readonly fetch: typeof globalThis.fetch | undefined
+}
+
+/** All that publishing takes. A token gets those of them that the installation has, and no others. */
+const wanted = ["metadata", "contents", "issues", "pull_requests", "workflows"]
+
+const Installation = Schema.Struct({
+  id: Schema.Int,
+  permissions: Schema.Record({ key: Schema.String, value: Schema.String }),
+})
+const Grant = Schema.Struct({ token: Schema.Redacted(Schema.NonEmptyString) })
+
+const failed = (why: string) => new CredentialError({ message: `The GitHub App gave no token: ${why}` })
+
+/** GitHub issues PKCS#1 keys, and people paste them with `\n` spelled out. */
+const readKey = (pem: string) =>
+  Effect.try({
+    try: () => createPrivateKey(pem.replaceAll("\\n", "\n")).export({ type: "pkcs8", format: "pem" }).toString(),
+    catch: () =>
+      failed("FLIGHTSTEER_APP_PRIVATE_KEY is not a private key. Set it to the whole of the App's .pem file."),
+  })
+
+/** GitHub's calls that make and revoke an App's installation tokens for the job's repository. */
+export const appTokens = ({ appId, pem, env, fetch }: App) => {
+  const [owner = "", repo = ""] = env.GITHUB_REPOSITORY?.split("/") ?? []
+  const { request } = new Octokit({
+    baseUrl: setting(env, "GITHUB_API_URL"),
+    request: { fetch: fetch ?? proxiedFetch(env) },
+    log: quiet,
+  })
+
+  const mint = Effect.gen(function* () {
+    if (appId === undefined || pem === undefined)
+      return yield* failed("set both FLIGHTSTEER_APP_ID and FLIGHTSTEER_APP_PRIVATE_KEY, or neither.")
+    // Unlike `auth({ type: "installation" })`, the hook makes up for a runner whose clock is wrong.
+    const { hook } = createAppAuth({ appId, privateKey: yield* readKey(pem), request, log: quiet })
+    const ask = <A, I>(answer: Schema.Schema<A, I>, route: string, parameters: object) =>
+      Effect.tryPromise({
+        try: (signal) => hook(request, route, { ...parameters, request: { signal } }),
+        catch: (cause) => (cause instanceof Error ? cause.message : String(cause)),
+      }).pipe(
+        Effect.flatMap(({ data }) => Effect.mapError(Schema.decodeUnknown(answer)(data), () => "Its answer held none")),
+        Effect.mapError((why) => failed(`${why}. Check that App ${appId} is installed on ${owner}/${repo}.`)),
+      )
+    const { id, permissions } = yield* ask(Installation, "GET /repos/{owner}/{repo}/installation", { owner, repo })
+    const { token } = yield* ask(Grant, "POST /app/installations/{installation_id}/access_tokens", {
+      installation_id: id,
+      repositories: [repo],
+      permissions: Record.filter(permissions, (_, name) => wanted.includes(name)),
+    })
+    return token
+  }).pipe(Effect.timeoutFail({ duration: "30 seconds", onTimeout: () => failed("GitHub did not answer in 30 s.") }))
+
+  const revoke = (token: Redacted.Redacted<string>) =>
+    Effect.tryPromise((signal) =>
+      request("DELETE /installation/token", {
+        headers: { authorization: `token ${Redacted.value(token)}` },
+        request: { signal },
+      }),
+    )
+
+  return { mint, revoke }
+}
