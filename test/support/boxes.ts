@@ -1,6 +1,6 @@
 import { execFileSync, spawnSync } from "node:child_process"
 import { createHash } from "node:crypto"
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs"
+import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { dirname, join } from "node:path"
 import { fileURLToPath } from "node:url"
@@ -30,20 +30,32 @@ default_ulimits = ["nofile=1024:1024", "nproc=4096:4096"]
 runtime = "runc"
 `
 
-/** An image of the host's own busybox and Node, with their libraries. It is built once for each Node. */
+const programAt = (name) => execFileSync("sh", ["-c", 'command -v "$0"', name], { encoding: "utf8" }).trim()
+
+/** The host's own Node, the libraries of it and of these programs, and the rest of glibc, which an agent CLI loads. */
+const imageFiles = (programs) => {
+  const libraries = spawnSync("ldd", [process.execPath, ...programs], { encoding: "utf8" }).stdout.match(
+    /\/\S+(?= \(0x)/g,
+  )
+  const glibc = dirname(libraries.find((path) => path.endsWith("/libc.so.6")))
+  const parts = ["librt.so.1", "libpthread.so.0", "libdl.so.2", "libm.so.6"].map((name) => join(glibc, name))
+  return [...new Set([process.execPath, ...libraries, ...parts])]
+}
+
+/** An image of the host's own busybox, bash and Node. It is built once for each Node. */
 const testImage = (env) => {
+  const [busybox, bash] = ["busybox", "bash"].map(programAt)
+  const files = imageFiles([busybox, bash])
   const image = `localhost/flightsteer-test:${createHash("sha256")
-    .update(process.execPath + process.version)
+    .update([process.version, bash, ...files].join())
     .digest("hex")
     .slice(0, 12)}`
   if (spawnSync("podman", ["image", "exists", image], { env }).status === 0) return image
-  const busybox = execFileSync("sh", ["-c", "command -v busybox"], { encoding: "utf8" }).trim()
-  const libraries = spawnSync("ldd", [process.execPath, busybox], { encoding: "utf8" }).stdout.match(/\/\S+(?= \(0x)/g)
   const folder = mkdtempSync(join(tmpdir(), "flightsteer-image-"))
   const root = join(folder, "root")
   mkdirSync(join(root, "bin"), { recursive: true })
-  execFileSync("cp", ["--parents", "-L", ...new Set([process.execPath, ...libraries]), root])
-  writeFileSync(join(root, "bin/busybox"), readFileSync(busybox), { mode: 0o755 })
+  execFileSync("cp", ["--parents", "-L", ...files, root])
+  execFileSync("cp", ["-L", busybox, bash, join(root, "bin")])
   const applets = execFileSync(busybox, ["--list"], { encoding: "utf8" }).trim().split("\n")
   for (const name of applets) if (name !== "busybox") symlinkSync("busybox", join(root, "bin", name))
   execFileSync("tar", ["-cf", join(folder, "image.tar"), "--owner=0", "--group=0", "-C", root, "."])

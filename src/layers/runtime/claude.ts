@@ -1,67 +1,9 @@
-import { Schema } from "effect"
-import { Literal, optional, Struct, String as Text, Union } from "effect/Schema"
-import { AgentEvent } from "../../domain/agent.ts"
+import { AgentEvent, type FailureCause } from "../../domain/agent.ts"
 import { addUsage, noUsage, totalTokens, type Usage } from "../../domain/usage.ts"
-import { duplex, type Protocol, type Step } from "./duplex.ts"
+import { type Block, type ByModel, Line, type Result, type System } from "./claude-output.ts"
+import { duplex, noted, type Protocol, type Step } from "./duplex.ts"
 import type { Runtime } from "./runtime.ts"
-import { Count, interrupted, turnFailed } from "./wire.ts"
-
-const ByModel = Schema.Record({
-  key: Text,
-  value: Struct({
-    inputTokens: Count,
-    outputTokens: Count,
-    thinkingTokens: Count,
-    cacheCreationInputTokens: Count,
-    cacheReadInputTokens: Count,
-    costUSD: Count,
-  }),
-})
-
-const Block = Struct({ text: optional(Text), name: optional(Text), input: optional(Schema.Unknown) })
-
-const Result = Struct({
-  type: Literal("result"),
-  is_error: Schema.Boolean,
-  terminal_reason: optional(Text),
-  api_error_status: optional(Schema.NullOr(Schema.Number)),
-  result: optional(Text),
-  errors: optional(Schema.Array(Text)),
-  user_message_uuids: optional(Schema.Array(Text)),
-  modelUsage: optional(ByModel),
-  permission_denials: optional(Schema.Array(Struct({ tool_name: Text, tool_input: Schema.Unknown }))),
-})
-
-const System = Union(
-  Struct({ subtype: Literal("init"), session_id: Text, model: Text, capabilities: optional(Schema.Array(Text)) }),
-  Struct({ subtype: Literal("api_retry"), attempt: Schema.Number, error: Text }),
-  Struct({
-    subtype: Literal(
-      "status",
-      "ui_invalidate",
-      "thinking_tokens",
-      "permission_denied",
-      "task_started",
-      "task_notification",
-    ),
-  }),
-).pipe(Schema.extend(Struct({ type: Literal("system") })))
-
-const Line = Union(
-  System,
-  Result,
-  Struct({ type: Literal("command_lifecycle"), command_uuid: Text, state: Text }),
-  Struct({ type: Literal("assistant"), message: Struct({ content: Schema.Array(Block) }) }),
-  Struct({ type: Literal("stream_event"), event: Struct({ type: Text }) }),
-  Struct({
-    type: Literal("control_response"),
-    response: Struct({
-      subtype: Literal("success"),
-      response: optional(Struct({ session: optional(Struct({ model_usage: ByModel })) })),
-    }),
-  }),
-  Struct({ type: Literal("user", "tool_progress", "keep_alive", "rate_limit_event") }),
-)
+import { interrupted, nobody, turnFailed } from "./wire.ts"
 
 interface State {
   readonly started: boolean
@@ -69,6 +11,8 @@ interface State {
   readonly taken: ReadonlyArray<string>
   /** Why this turn was given up, if it was. */
   readonly givenUp?: AgentEvent | undefined
+  /** The CLI's code for the error that its last reply reported. */
+  readonly error?: string | undefined
   readonly requests: number
   readonly usage: Usage
 }
@@ -76,6 +20,14 @@ interface State {
 const control = (id: string, request: object) => ({ type: "control_request", request_id: id, request })
 
 const interrupt = control("interrupt", { subtype: "interrupt" })
+
+/** The CLI's codes tell more than the status does: spent credit may come as a 429, and a revoked token as a 403. */
+const causes: Readonly<Record<string, FailureCause>> = {
+  authentication_failed: "bad-key",
+  oauth_org_not_allowed: "bad-key",
+  cloud_credential_error: "bad-key",
+  billing_error: "no-credit",
+}
 
 /** The totals are the session's. An answer to `get_usage` may be overtaken by a later result. */
 const spend = (state: State, byModel: typeof ByModel.Type = {}): Required<Pick<Step<State>, "state" | "events">> => {
@@ -94,13 +46,17 @@ const spend = (state: State, byModel: typeof ByModel.Type = {}): Required<Pick<S
   return { state: { ...state, usage }, events: [AgentEvent.Spent({ usage })] }
 }
 
+/** A result lists no more of its turn's messages than this. */
+const longestList = 64
+
 /** A model error has the subtype `success`, and an aborted turn may have `is_error: false`. */
-const verdict = ({ taken, givenUp }: State, result: typeof Result.Type): AgentEvent => {
+const verdict = ({ taken, givenUp, error = "" }: State, result: typeof Result.Type): AgentEvent => {
   const { is_error, terminal_reason: reason = "completed", api_error_status, errors = [] } = result
+  const listed = result.user_message_uuids ?? []
   if (reason.startsWith("aborted")) return givenUp ?? interrupted
   if (is_error || reason !== "completed")
-    return turnFailed([api_error_status, result.result, ...errors].filter(Boolean).join(" ") || reason)
-  return taken.every((id) => result.user_message_uuids?.includes(id))
+    return turnFailed([api_error_status, result.result, ...errors].filter(Boolean).join(" ") || reason, causes[error])
+  return listed.length >= longestList || taken.every((id) => listed.includes(id))
     ? AgentEvent.TurnEnded()
     : turnFailed("Claude Code ended its turn without a message that it had taken.")
 }
@@ -112,15 +68,14 @@ const told = ({ text, name, input }: typeof Block.Type): ReadonlyArray<AgentEven
 
 const hearSystem = (state: State, line: typeof System.Type): Step<State> => {
   if (line.subtype === "api_retry") {
-    const events = [AgentEvent.Noted({ text: `Retry ${line.attempt} of a model request: ${line.error}` })]
-    if (line.error !== "authentication_failed" || line.attempt !== 4) return { state, events }
+    const text = `Retry ${line.attempt} of a model request: ${line.error}`
+    if (causes[line.error] !== "bad-key" || line.attempt < 4) return noted(state, text)
     // Left alone, the CLI tries a bad key for minutes.
-    return {
-      state: { ...state, givenUp: turnFailed(`The model's provider said ${line.error}.`) },
-      events,
-      send: [interrupt],
-    }
+    const givenUp = turnFailed(`The model's provider said ${line.error}.`, "bad-key")
+    return { ...noted({ ...state, givenUp }, text), send: [interrupt] }
   }
+  if (line.subtype === "compact_boundary") return noted(state, "The conversation was compacted.")
+  if ("content" in line) return noted(state, line.content)
   if (line.subtype !== "init" || state.started) return { state }
   if (!line.capabilities?.includes("msg_lifecycle_v1"))
     return { state, fatal: "This Claude Code does not say when it takes a message. Use a later version." }
@@ -140,17 +95,24 @@ const hear = (state: State, line: typeof Line.Type): Step<State> => {
       return { state: { ...state, taken: [...state.taken, id] }, events: [AgentEvent.Consumed({ id })] }
     }
     case "assistant":
-      return { state, events: line.message.content.flatMap(told) }
+      return { state: { ...state, error: line.error }, events: line.message.content.flatMap(told) }
     case "stream_event": {
       if (line.event.type !== "message_stop") return { state }
       // Unasked, the CLI gives its cost only when the turn ends, which is too late for a spending cap.
       const ask = control(`usage-${state.requests}`, { subtype: "get_usage", skip_behaviors: true })
       return { state: { ...state, requests: state.requests + 1 }, send: [ask] }
     }
+    case "control_request": {
+      const response = { subtype: "error", request_id: line.request_id, error: nobody }
+      return {
+        ...noted(state, `Permission denied: ${line.request.subtype}`),
+        send: [{ type: "control_response", response }],
+      }
+    }
     case "control_response":
       return spend(state, line.response.response?.session?.model_usage)
     case "result": {
-      const spent = spend({ ...state, taken: [], givenUp: undefined }, line.modelUsage)
+      const spent = spend({ ...state, taken: [], givenUp: undefined, error: undefined }, line.modelUsage)
       const denials = (line.permission_denials ?? []).map(({ tool_name, tool_input }) =>
         AgentEvent.Noted({ text: `Permission denied: ${tool_name} ${JSON.stringify(tool_input)}` }),
       )
@@ -161,17 +123,26 @@ const hear = (state: State, line: typeof Line.Type): Step<State> => {
   }
 }
 
+/**
+ * Without `client_composed`, the CLI expands `@path` and runs a leading `/command`. Without this `origin`, it gives the
+ * model a mid-turn message in the system role, which would lend that role's authority to the strangers' text in it.
+ */
+const asText = { client_composed: true, origin: { kind: "human" } }
+
 export const claudeProtocol: Protocol<State, typeof Line.Type, typeof Line.Encoded> = {
   line: Line,
   opening: { state: { started: false, taken: [], requests: 0, usage: noUsage } },
   hear,
-  // Without `client_composed`, the CLI expands `@path` and runs a leading `/command`.
   tell: (state, { id, text }) => ({
     state,
-    send: [{ type: "user", uuid: id, client_composed: true, message: { role: "user", content: text } }],
+    send: [{ ...asText, type: "user", uuid: id, message: { role: "user", content: text } }],
   }),
   interrupt: (state) => ({ state, send: [interrupt] }),
 }
+
+/** With neither shell, the CLI would go on to the end of its turn, and every command would fail. */
+const withShell = `command -v bash >/dev/null || command -v zsh >/dev/null && exec "$0" "$@"
+  echo "Claude Code runs commands only in bash or zsh. Add one to the sandbox's image." >&2; exit 127`
 
 const tools = "Bash,Read,Write,Edit,Glob,Grep"
 
@@ -204,5 +175,6 @@ export const claude: Runtime = {
     },
     files: {},
   }),
-  drive: duplex(claudeProtocol),
+  drive: (box, command) =>
+    duplex(claudeProtocol)(box, { ...command, argv: ["/bin/sh", "-c", withShell, ...command.argv] }),
 }

@@ -1,52 +1,18 @@
-import { Schema } from "effect"
-import { Literal, NullishOr, optional, Struct, String as Text, Union } from "effect/Schema"
 import { AgentEvent, type Message } from "../../domain/agent.ts"
-import { apart, codex, codexLaunch, Item, toolCalled, withoutMentions } from "./codex.ts"
-import { duplex, type Protocol, type Step } from "./duplex.ts"
+import { addUsage, noUsage, totalTokens, type Usage } from "../../domain/usage.ts"
+import { apart, codex, codexLaunch, type Item, toolCalled, withoutMentions } from "./codex.ts"
+import {
+  type Answer,
+  Line,
+  type Notice,
+  type Refusal,
+  reasonOf,
+  type Tokens,
+  type Turn,
+} from "./codex-app-server-output.ts"
+import { duplex, noted, type Protocol, type Step } from "./duplex.ts"
 import type { Runtime } from "./runtime.ts"
-import { Count, interrupted, turnFailed } from "./wire.ts"
-
-const Id = Union(Text, Schema.Number)
-const Failure = Struct({ message: Text, codexErrorInfo: optional(Schema.Unknown) })
-const Turn = Struct({ id: Text, status: Text, error: NullishOr(Failure) })
-const Tokens = Struct({
-  inputTokens: Count,
-  cachedInputTokens: Count,
-  cacheWriteInputTokens: Count,
-  outputTokens: Count,
-  reasoningOutputTokens: Count,
-  totalTokens: Count,
-})
-
-const notice = <const Methods extends readonly [string, ...Array<string>], Params extends Schema.Struct.Fields>(
-  methods: Methods,
-  params: Params,
-) => Struct({ method: Literal(...methods), params: Struct(params) })
-
-const Notice = Union(
-  notice(["turn/started", "turn/completed"], { turn: Turn }),
-  notice(["item/started", "item/completed"], { item: Item }),
-  notice(["thread/tokenUsage/updated"], { tokenUsage: Struct({ total: Tokens }) }),
-  notice(["error"], { error: Failure }),
-  notice(["warning"], { message: Text }),
-  notice(["configWarning", "deprecationNotice"], { summary: Text }),
-  notice(["thread/started", "thread/status/changed", "turn/diff/updated", "turn/plan/updated"], {}),
-  notice(["account/rateLimits/updated", "remoteControl/status/changed", "skills/changed"], {}),
-  notice(["item/agentMessage/delta", "item/reasoning/textDelta", "item/reasoning/summaryTextDelta"], {}),
-  notice(["item/reasoning/summaryPartAdded", "item/fileChange/outputDelta", "item/fileChange/patchUpdated"], {}),
-  notice(["item/commandExecution/outputDelta", "item/commandExecution/terminalInteraction"], {}),
-)
-const Answer = Struct({
-  id: Id,
-  result: Struct({
-    thread: optional(Struct({ id: Text })),
-    model: optional(Text),
-    turn: optional(Struct({ id: Text })),
-  }),
-})
-const Refusal = Struct({ id: Id, error: Failure })
-const Question = Struct({ id: Id, method: Text })
-const Line = Union(Answer, Refusal, Question, Notice)
+import { interrupted, nobody, turnFailed } from "./wire.ts"
 
 /** Requests of our own have numbers. A message's request has the message's id. */
 const [initialize, startThread, interruptTurn] = [1, 2, 3]
@@ -62,8 +28,9 @@ interface State {
   readonly turn?: string | undefined
   readonly ended?: string
   readonly unanswered: ReadonlyArray<Unanswered>
-  readonly requests: number
-  readonly tokens: number
+  readonly usage: Usage
+  /** What was spent before Codex last reset its total. */
+  readonly earlier: Usage
 }
 
 const move = (state: State, id: unknown, change: Partial<Unanswered>): State => ({
@@ -103,7 +70,7 @@ const endTurn = (before: State, { id, status, error }: typeof Turn.Type): Step<S
       ...flush(state),
       events: state.unanswered.some(({ place }) => place === "seen") ? [] : [AgentEvent.TurnEnded()],
     }
-  const detail = `${error?.message ?? status} (${JSON.stringify(error?.codexErrorInfo ?? "other")})`
+  const detail = `${error ? reasonOf(error) : status} (${JSON.stringify(error?.codexErrorInfo ?? "other")})`
   return { ...flush(answered(state)), events: [status === "interrupted" ? interrupted : turnFailed(detail)] }
 }
 
@@ -119,31 +86,28 @@ const endItem = (state: State, { type, clientId: id, text }: typeof Item.Type): 
   return { state, events: type === "agentMessage" && text ? [AgentEvent.Said({ text })] : [] }
 }
 
-/** The total is the thread's, and may be repeated. */
+/** The total is the thread's, and may be repeated. Codex resets it to zero when the context window overflows. */
 const spend = (state: State, total: typeof Tokens.Type): Step<State> => {
-  if (total.totalTokens <= state.tokens) return { state }
-  const usage = apart({
+  const since = apart({
     input: total.inputTokens,
     output: total.outputTokens,
     reasoning: total.reasoningOutputTokens,
     cacheCreation: total.cacheWriteInputTokens,
     cacheRead: total.cachedInputTokens,
-    turns: state.requests + 1,
+    turns: 0,
   })
-  return {
-    state: { ...answered(state), requests: usage.turns, tokens: total.totalTokens },
-    events: [AgentEvent.Spent({ usage })],
-  }
+  if (totalTokens(since) === 0) return { state: { ...state, earlier: state.usage } }
+  const usage = { ...addUsage(state.earlier, since), turns: state.usage.turns + 1 }
+  if (totalTokens(usage) <= totalTokens(state.usage)) return { state }
+  return { state: { ...answered(state), usage }, events: [AgentEvent.Spent({ usage })] }
 }
-
-const noted = (state: State, text: string): Step<State> => ({ state, events: [AgentEvent.Noted({ text })] })
 
 const hearNotice = (state: State, { method, params }: typeof Notice.Type): Step<State> => {
   if ("turn" in params)
     return method === "turn/started" ? { state: { ...state, turn: params.turn.id } } : endTurn(state, params.turn)
   if ("item" in params) return (method === "item/started" ? startItem : endItem)(state, params.item)
   if ("tokenUsage" in params) return spend(state, params.tokenUsage.total)
-  if ("error" in params) return noted(state, params.error.message)
+  if ("error" in params) return noted(state, reasonOf(params.error))
   if ("message" in params) return noted(state, params.message)
   return "summary" in params ? noted(state, params.summary) : { state }
 }
@@ -170,14 +134,14 @@ const hearRefusal = (state: State, { id, error }: typeof Refusal.Type): Step<Sta
 export const appServerProtocol: Protocol<State, typeof Line.Type, typeof Line.Encoded> = {
   line: Line,
   opening: {
-    state: { unanswered: [], requests: 0, tokens: 0 },
+    state: { unanswered: [], usage: noUsage, earlier: noUsage },
     send: [{ id: initialize, method: "initialize", params: { clientInfo: { name: "flightsteer", version: "1" } } }],
   },
   hear: (state, line) => {
     if ("result" in line) return hearAnswer(state, line)
     if ("error" in line) return hearRefusal(state, line)
     if ("params" in line) return hearNotice(state, line)
-    const refusal = { id: line.id, error: { code: -32601, message: "Nobody is here to answer." } }
+    const refusal = { id: line.id, error: { code: -32601, message: nobody } }
     return { ...noted(state, `Permission denied: ${line.method}`), send: [refusal] }
   },
   tell: (state, message) => flush({ ...state, unanswered: [...state.unanswered, { ...message, place: "held" }] }),

@@ -33,11 +33,12 @@ export const Item = Schema.Struct({
   text: Text,
   message: Text,
   command: Text,
+  path: Text,
   changes: Schema.optional(Schema.Array(Schema.Struct({ path: Schema.String }))),
 })
 
-export const toolCalled = ({ type, command, changes = [] }: typeof Item.Type): AgentEvent =>
-  AgentEvent.ToolCalled({ name: type, input: command ?? changes.map(({ path }) => path).join(" ") })
+export const toolCalled = ({ type, command, path, changes = [] }: typeof Item.Type): AgentEvent =>
+  AgentEvent.ToolCalled({ name: type, input: command ?? path ?? changes.map((change) => change.path).join(" ") })
 
 /** Codex counts cached tokens within its input. */
 export const apart = (usage: Usage): Usage => ({ ...usage, input: usage.input - usage.cacheRead - usage.cacheCreation })

@@ -14,6 +14,11 @@ export interface Step<State> {
   readonly fatal?: string
 }
 
+export const noted = <State>(state: State, text: string): Step<State> => ({
+  state,
+  events: [AgentEvent.Noted({ text })],
+})
+
 /** The protocol of a CLI that reads and writes lines of JSON, as pure functions. */
 export interface Protocol<State, Heard, Encoded> {
   /** The lines that are known. Any other is `Noted`. */

@@ -3,7 +3,7 @@ import { Schema } from "effect"
 import { Literal, optional, Struct, String as Text, Union } from "effect/Schema"
 import { AgentEvent, type Message } from "../../domain/agent.ts"
 import { addUsage, noUsage, type Usage } from "../../domain/usage.ts"
-import { duplex, type Protocol, type Step } from "./duplex.ts"
+import { duplex, noted, type Protocol, type Step } from "./duplex.ts"
 import type { Runtime } from "./runtime.ts"
 import { Count, interrupted, turnFailed } from "./wire.ts"
 
@@ -15,7 +15,7 @@ const Tokens = Struct({
   cacheWrite: Count,
   cost: Struct({ total: Count }),
 })
-const Content = Schema.Array(Struct({ text: optional(Text) }))
+const Content = Union(Text, Schema.Array(Struct({ text: optional(Text) })))
 
 const Said = Union(
   Struct({ role: Literal("user"), content: Content }),
@@ -44,12 +44,21 @@ const Line = Union(
   }),
   Struct({ type: Literal("message_end"), message: Said }),
   Struct({ type: Literal("tool_execution_start"), toolName: Text, args: Schema.Unknown }),
-  Struct({ type: Literal("compaction_end"), result: Schema.NullishOr(Struct({ usage: Tokens })) }),
-  Struct({ type: Literal("auto_retry_start"), attempt: Schema.Number, errorMessage: Text }),
+  Struct({
+    type: Literal("compaction_end"),
+    result: Schema.NullishOr(Struct({ usage: optional(Tokens) })),
+    errorMessage: optional(Text),
+  }),
+  Struct({
+    type: Literal("auto_retry_start", "summarization_retry_scheduled"),
+    attempt: Schema.Number,
+    errorMessage: Text,
+  }),
   Struct({ type: Literal("agent_settled"), aborted: optional(Schema.Boolean) }),
   Struct({ type: Literal("agent_start", "agent_end", "turn_start", "turn_end", "message_start", "message_update") }),
   Struct({ type: Literal("tool_execution_update", "tool_execution_end", "queue_update", "entry_appended") }),
-  Struct({ type: Literal("compaction_start", "auto_retry_end") }),
+  Struct({ type: Literal("compaction_start", "auto_retry_end", "session_info_changed", "thinking_level_changed") }),
+  Struct({ type: Literal("summarization_retry_attempt_start", "summarization_retry_finished") }),
 )
 
 interface State {
@@ -65,7 +74,8 @@ const unanswered = turnFailed("pi stopped before the model had answered.")
 /** The `steer` command would start nothing on an idle agent. */
 const prompt = (message: string) => ({ type: "prompt", message, streamingBehavior: "steer" })
 
-const textOf = (content: typeof Content.Type) => content.map(({ text }) => text ?? "").join("")
+const textOf = (content: typeof Content.Type) =>
+  typeof content === "string" ? content : content.map(({ text }) => text ?? "").join("")
 
 /** The figures are one request's. A request that failed has none. */
 const spend = (state: State, tokens: typeof Tokens.Type, events: ReadonlyArray<AgentEvent> = []): Step<State> => {
@@ -84,7 +94,7 @@ const hearMessage = (state: State, message: typeof Said.Type): Step<State> => {
     return spend({ ...state, verdict }, message.usage, text === "" ? [] : [AgentEvent.Said({ text })])
   }
   const taken = state.queued.find((queued) => queued.text === text)
-  if (taken === undefined) return { state, events: [AgentEvent.Noted({ text: `pi added a message: ${text}` })] }
+  if (taken === undefined) return noted(state, `pi added a message: ${text}`)
   const queued = state.queued.filter((queued) => queued !== taken)
   return { state: { ...state, queued, verdict: unanswered }, events: [AgentEvent.Consumed({ id: taken.id })] }
 }
@@ -103,12 +113,11 @@ const hear = (state: State, line: typeof Line.Type): Step<State> => {
     case "tool_execution_start":
       return { state, events: [AgentEvent.ToolCalled({ name: line.toolName, input: JSON.stringify(line.args ?? {}) })] }
     case "compaction_end":
-      return line.result ? spend(state, line.result.usage) : { state }
+      if (line.errorMessage !== undefined) return noted(state, line.errorMessage)
+      return line.result?.usage ? spend(state, line.result.usage) : { state }
     case "auto_retry_start":
-      return {
-        state,
-        events: [AgentEvent.Noted({ text: `Retry ${line.attempt} of a model request: ${line.errorMessage}` })],
-      }
+    case "summarization_retry_scheduled":
+      return noted(state, `Retry ${line.attempt} of a model request: ${line.errorMessage}`)
     case "agent_settled": {
       // A run that ends badly may leave steers in pi's queue, where they start nothing. They are taken back and resent.
       const send = state.queued.length > 0 ? [{ type: "clear_queue" }] : []

@@ -1,15 +1,18 @@
-import { stripVTControlCharacters } from "node:util"
 import { type Duration, Effect, Either, Option, Schema, Stream } from "effect"
 import { AgentEvent, causeOf } from "../../domain/agent.ts"
 import type { Box, Command, Process } from "../../services/sandbox.ts"
 import { SessionGone } from "../../services/steerer.ts"
+import { lastWords } from "../process.ts"
 import { type Line, linesOf } from "./lines.ts"
 
 export const gone = ({ message }: { readonly message: string }) => new SessionGone({ message })
 
-export const turnFailed = (detail: string) => AgentEvent.TurnFailed({ cause: causeOf(detail), detail })
+export const turnFailed = (detail: string, cause = causeOf(detail)) => AgentEvent.TurnFailed({ cause, detail })
 
 export const interrupted = AgentEvent.TurnFailed({ cause: "interrupted", detail: "The turn was interrupted." })
+
+/** The answer to a CLI's question. Without one, it would wait for ever. */
+export const nobody = "Nobody is here to answer."
 
 /** A count of tokens, which a CLI may leave out. */
 export const Count = Schema.optionalWith(Schema.Number, { default: () => 0, nullable: true })
@@ -50,9 +53,6 @@ export const outputOf = (process: Process): Stream.Stream<Line, SessionGone> => 
 export const died = Effect.fnUntraced(function* (process: Process) {
   const code = yield* Effect.timeoutOption(process.exit, "1 second")
   const how = Option.match(code, { onNone: () => "closed its output", onSome: (code) => `exited with code ${code}` })
-  const said = stripVTControlCharacters(yield* process.stderr)
-    .replace(/\s+/g, " ")
-    .trim()
-    .slice(-400)
+  const said = lastWords(yield* process.stderr)
   return yield* gone({ message: `The agent ${how} before it had finished${said === "" ? "." : `: ${said}`}` })
 })

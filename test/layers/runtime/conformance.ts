@@ -7,9 +7,9 @@ import { delivered, startAgent } from "./rig.ts"
 const done = Move.Answer({ text: "Done." })
 
 /** A tool that runs until `release`. */
-const held = ({ output }) =>
+export const held = ({ output }) =>
   Move.Run({ command: `until [ -e ${output}/go ]; do sleep 0.05; done; echo tool-$((40+2))` })
-const release = (box) => box.write(`${box.paths.output}/go`, "")
+export const release = (box) => box.write(`${box.paths.output}/go`, "")
 
 const steer = (session, id, text = `<${id}>`) => session.steer({ id, text })
 const last = (model) => Effect.map(model.journal, (journal) => journal.at(-1))

@@ -167,6 +167,44 @@ describe("Claude Code", () => {
     ])
   })
 
+  it("ends a turn well that took more messages than a result lists", () => {
+    const ids = Array.from({ length: 70 }, (_, index) => `m${index}`)
+    const taken = ids.map((command_uuid) => ({ ...claude.took, command_uuid }))
+    const result = { ...claude.result, user_message_uuids: ids.slice(0, 64) }
+    expect(play(claudeProtocol, [...taken, result]).tags.at(-1)).toBe("TurnEnded")
+  })
+
+  it.each([
+    ["billing_error", 429, "no-credit"],
+    ["oauth_org_not_allowed", 403, "bad-key"],
+    ["rate_limit", 429, "rate-limit"],
+  ])("takes the code %s with the status %i for %s", (error, api_error_status, cause) => {
+    const reply = { type: "assistant", error, message: { content: [] } }
+    const { events } = play(claudeProtocol, [reply, { ...claude.result, is_error: true, api_error_status }])
+    expect(events).toMatchObject([{ cause }])
+  })
+
+  it("gives up on a cloud credential that keeps failing", () => {
+    const retry = { type: "system", subtype: "api_retry", attempt: 5, error: "cloud_credential_error" }
+    const { sent, events } = play(claudeProtocol, [retry, { ...claude.result, terminal_reason: "aborted_streaming" }])
+    expect([sent.at(-1), events.at(-1)]).toMatchObject([{ request: { subtype: "interrupt" } }, { cause: "bad-key" }])
+  })
+
+  it("tells of another model and of a compaction in words", () => {
+    const { events } = play(claudeProtocol, [
+      { type: "system", subtype: "model_fallback", content: "Switched to another model" },
+      { type: "system", subtype: "compact_boundary" },
+    ])
+    expect(events.map(({ text }) => text)).toEqual(["Switched to another model", "The conversation was compacted."])
+  })
+
+  it("turns down a question, which nobody could answer", () => {
+    const { sent } = play(claudeProtocol, [
+      { type: "control_request", request_id: "q", request: { subtype: "can_use_tool" } },
+    ])
+    expect(sent.at(-1)).toMatchObject({ type: "control_response", response: { subtype: "error", request_id: "q" } })
+  })
+
   it("notes each permission denial", () => {
     const permission_denials = [{ tool_name: "Write", tool_input: { file_path: ".git/config" } }]
     expect(play(claudeProtocol, [{ ...claude.result, permission_denials }]).events[0].text).toBe(
@@ -212,6 +250,24 @@ describe("Codex", () => {
     expect([sent.at(-1), tags]).toMatchObject([{ id: 1, error: {} }, ["Noted"]])
   })
 
+  it("keeps what was spent when an overflow of the context resets the total", () => {
+    const used = (total) => ({ method: "thread/tokenUsage/updated", params: { tokenUsage: { total } } })
+    const { events } = play(appServerProtocol, [
+      used(total),
+      used({ totalTokens: 258_400, inputTokens: 0 }),
+      used(total),
+    ])
+    expect(events.map(({ usage }) => usage)).toMatchObject([
+      { input: 70, output: 10, turns: 1 },
+      { input: 140, output: 20, turns: 2 },
+    ])
+  })
+
+  it("says why it retries", () => {
+    const error = { message: "Reconnecting... 1/5", additionalDetails: "status 503" }
+    expect(play(appServerProtocol, [{ method: "error", params: { error } }]).events[0].text).toContain("status 503")
+  })
+
   it("braces each mention, and nothing else", () => {
     expect(withoutMentions("$a-b $$c [$d](e) $(f) ${g} $")).toBe("${a}-b $${c} [${d}](e) $(f) ${g} $")
   })
@@ -226,6 +282,19 @@ describe("pi", () => {
     const cleared = { type: "response", command: "clear_queue", data: { steering: ["bé"], followUp: [] } }
     const { sent } = play(piProtocol, [pi.took("aé"), pi.settled, cleared])
     expect(sent.slice(-2)).toMatchObject([{ type: "clear_queue" }, { type: "prompt", message: "bé" }])
+  })
+
+  it("knows a message whose content is a plain string", () => {
+    const took = { type: "message_end", message: { role: "user", content: "aé" } }
+    expect(play(piProtocol, [took]).events).toMatchObject([{ _tag: "Consumed", id: "a" }])
+  })
+
+  it("takes a compaction with no usage, and says why one failed", () => {
+    const { events } = play(piProtocol, [
+      { type: "compaction_end", result: { summary: "s" } },
+      { type: "compaction_end", errorMessage: "Auto-compaction failed" },
+    ])
+    expect(events).toMatchObject([{ text: "Auto-compaction failed" }])
   })
 
   it("gives no cost for a model that has no price", () => {

@@ -23,6 +23,8 @@ export interface Rig {
   readonly brief?: string
   /** By their paths under `checkout/` or `inputs/`. */
   readonly files?: Readonly<Record<string, string>>
+  /** Starts a server in front of the model at this URL, and gives its own. */
+  readonly front?: (url: string) => Effect.Effect<string, unknown, Scope.Scope>
   readonly keys?: ReadonlyArray<string>
   readonly env?: Readonly<Record<string, string>>
 }
@@ -44,7 +46,8 @@ export const startAgent = Effect.fnUntraced(function* (rig: Rig) {
   }
   const model = yield* scriptedModel((request) => script(request))
   const keys = (rig.keys ?? ["ANTHROPIC_API_KEY", "OPENAI_API_KEY"]).map((name) => [name, "dummy-model-key"])
-  const env = { ...Object.fromEntries(keys), ANTHROPIC_BASE_URL: model.url, OPENAI_BASE_URL: `${model.url}/v1` }
+  const url = rig.front ? yield* rig.front(model.url) : model.url
+  const env = { ...Object.fromEntries(keys), ANTHROPIC_BASE_URL: url, OPENAI_BASE_URL: `${url}/v1` }
 
   const steerer = yield* Effect.provide(Steerer, steererLayer({ ...rig.agent, env: process.env }))
   const credentials = yield* Effect.provide(Credentials, credentialsLayer({ env }))
