@@ -17,7 +17,8 @@ const paths = { checkout: "/box/checkout", inputs: "/box/inputs", output: "/box/
 
 const refuse = (message: string) => Effect.fail(new SandboxError({ message }))
 
-const fakeBox = (spec: BoxSpec, files: Map<string, Buffer>): Box => {
+const fakeBox = (spec: BoxSpec): Box => {
+  const files = new Map<string, Buffer>()
   const edits = new Map<string, (typeof Edits.Type)[number]>()
   let upstream: string | undefined
   let merged: string | undefined
@@ -70,18 +71,5 @@ const fakeBox = (spec: BoxSpec, files: Map<string, Buffer>): Box => {
  * A sandbox with no disk and no process, for use with the memory workspace. A scripted agent changes a writable
  * checkout with `write` and `remove`. It resolves a conflict with `git merge <upstreamRef>` and then another `write`.
  */
-export const fakeSandboxLayer = ({
-  onOpen,
-}: {
-  /** Told of each box, with its files by path. */
-  readonly onOpen?: (spec: BoxSpec, files: ReadonlyMap<string, Buffer>) => void
-} = {}): Layer.Layer<Sandbox> =>
-  Layer.succeed(Sandbox, {
-    name: "fake",
-    open: (spec) =>
-      Effect.sync(() => {
-        const files = new Map<string, Buffer>()
-        onOpen?.(spec, files)
-        return fakeBox(spec, files)
-      }),
-  })
+export const fakeSandboxLayer = (): Layer.Layer<Sandbox> =>
+  Layer.succeed(Sandbox, { name: "fake", open: (spec) => Effect.sync(() => fakeBox(spec)) })

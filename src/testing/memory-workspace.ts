@@ -18,9 +18,9 @@ import {
 } from "../services/workspace.ts"
 import { Edits } from "./fake-sandbox.ts"
 import { changesBetween } from "./repository/history.ts"
-import { cachedTextDiff } from "./repository/memory.ts"
-import type { Files, Repository } from "./repository/repository.ts"
-import { type Content, textMerge } from "./repository/text-diff.ts"
+import type { Content, Files, Repository } from "./repository/repository.ts"
+import { cachedTextDiff } from "./repository/text-diff.ts"
+import { textMerge } from "./repository/text-merge.ts"
 
 export interface MemoryWorkspaceOptions {
   readonly repository: Repository
@@ -28,8 +28,6 @@ export interface MemoryWorkspaceOptions {
   readonly refusePush?: (branch: string) => string | undefined
   /** Told of a push once the branch has moved. */
   readonly onPush?: (push: { readonly branch: string; readonly before: string; readonly after: string }) => void
-  readonly onStage?: (name: string, text: string) => void
-  readonly onCheckOut?: (commit: string) => void
   /** Whether an earlier head can no longer be fetched. */
   readonly isGone?: (sha: string) => boolean
 }
@@ -71,11 +69,10 @@ const memoryDesk = (options: MemoryWorkspaceOptions, omits: (path: string) => bo
     folders: { checkout: "/desk/checkout", inputs: "/desk/inputs" },
     defaultTip: tip(repository.defaultBranch),
     offer,
-    stage: (name, text) => Effect.sync(() => options.onStage?.(name, text)),
+    stage: () => Effect.void,
     checkOut: (commit) =>
       Effect.sync(() => {
         start = commit
-        options.onCheckOut?.(commit)
       }),
     guidance: (commit) =>
       Effect.sync(() =>

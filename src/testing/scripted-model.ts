@@ -1,19 +1,10 @@
 import { text as readText } from "node:stream/consumers"
-import type { ChatCompletionRequest, ChatMessage, FixtureResponse, Mountable } from "@copilotkit/aimock"
-import { Clock, Data, Effect, FiberSet, Schema, Stream, SubscriptionRef } from "effect"
+import type { ChatCompletionRequest, Mountable } from "@copilotkit/aimock"
+import { Clock, Effect, FiberSet, Schema, Stream, SubscriptionRef } from "effect"
 import { noUsage, type Usage } from "../domain/usage.ts"
+import { Move, reply, textOf, usage } from "./model-moves.ts"
 
-/** What the model does next, whichever CLI asks. Paths are as the agent sees them. */
-export type Move = Data.TaggedEnum<{
-  Read: { readonly path: string }
-  Search: { readonly pattern: string; readonly path: string }
-  /** The path is absolute, and the content ends with a line feed under Codex whether or not it has one here. */
-  Write: { readonly path: string; readonly content: string }
-  Run: { readonly command: string }
-  Answer: { readonly text: string }
-  Fail: { readonly status: number; readonly message: string; readonly type?: string }
-}>
-export const Move = Data.taggedEnum<Move>()
+export { Move }
 
 /** One request, as the model saw it. */
 export interface ModelRequest {
@@ -43,67 +34,6 @@ export const inOrder =
 export class ScriptedModelError extends Schema.TaggedError<ScriptedModelError>()("ScriptedModelError", {
   message: Schema.String,
 }) {}
-
-type Tools = {
-  readonly [Tag in "Read" | "Search" | "Write" | "Run"]: (move: Data.TaggedEnum.Value<Move, Tag>) => [string, object]
-}
-
-const quoted = (word: string) => `'${word.replaceAll("'", `'\\''`)}'`
-
-const claude: Tools = {
-  Read: ({ path }) => ["Read", { file_path: path }],
-  Search: ({ pattern, path }) => ["Grep", { pattern, path, output_mode: "content" }],
-  Write: ({ path, content }) => ["Write", { file_path: path, content }],
-  Run: ({ command }) => ["Bash", { command }],
-}
-
-const pi: Tools = {
-  Read: ({ path }) => ["read", { path }],
-  Search: ({ pattern, path }) => ["bash", { command: `grep -r -e ${quoted(pattern)} ${quoted(path)}` }],
-  Write: ({ path, content }) => ["write", { path, content }],
-  Run: ({ command }) => ["bash", { command }],
-}
-
-const shell = (cmd: string): [string, object] => ["exec_command", { cmd, yield_time_ms: 30_000 }]
-
-/** Codex reads through its shell. It takes an `apply_patch` command for a call of its own edit tool. */
-const codex: Tools = {
-  Read: ({ path }) => shell(`cat ${quoted(path)}`),
-  Search: ({ pattern, path }) => shell(`rg -e ${quoted(pattern)} ${quoted(path)}`),
-  Write: ({ path, content }) => {
-    const added = content
-      .replace(/\n$/, "")
-      .split("\n")
-      .map((line) => `+${line}`)
-    return shell(
-      ["apply_patch <<'EOF'", "*** Begin Patch", `*** Add File: ${path}`, ...added, "*** End Patch", "EOF"].join("\n"),
-    )
-  },
-  Run: ({ command }) => shell(command),
-}
-
-const textOf = ({ content }: ChatMessage) =>
-  typeof content === "string" ? content : (content ?? []).map(({ text }) => text ?? "").join("\n")
-
-/** Some models are sent their tools in a form that aimock drops, so pi is known by its system prompt. */
-const toolsOf = ({ tools = [], messages }: ChatCompletionRequest): Tools => {
-  if (tools.some((tool) => tool.function.name === "Bash")) return claude
-  return messages.some((message) => message.role === "system" && textOf(message).includes("inside pi")) ? pi : codex
-}
-
-const usage = { input_tokens: 1000, output_tokens: 10 }
-
-const reply = (move: Move, tools: Tools): FixtureResponse => {
-  const call = ([name, input]: [string, object]) => ({ toolCalls: [{ name, arguments: JSON.stringify(input) }], usage })
-  return Move.$match(move, {
-    Read: (move) => call(tools.Read(move)),
-    Search: (move) => call(tools.Search(move)),
-    Write: (move) => call(tools.Write(move)),
-    Run: (move) => call(tools.Run(move)),
-    Answer: ({ text }) => ({ content: text, usage }),
-    Fail: ({ status, message, type = "invalid_request_error" }) => ({ status, error: { message, type, code: type } }),
-  })
-}
 
 /** Claude Code sends a mid-turn steer in the system role, which aimock drops. This hands it over as the user's. */
 const keepingSteers = (url: string): Mountable => ({
@@ -149,7 +79,7 @@ export const scriptedModel = Effect.fn("scriptedModel")(function* (script: Scrip
     const chosen = script(request)
     const move = Effect.isEffect(chosen) ? yield* chosen : chosen
     if (move._tag !== "Fail") replies += 1
-    return reply(move, toolsOf(body))
+    return reply(move, body)
   })
   server.mount("/v1/messages", keepingSteers(url))
   server.on({ predicate: () => true }, (body) => run(serve(body)))

@@ -11,7 +11,7 @@ export const fatesOf = ({ receipts }: Lane, { key }: Request) =>
   )
 
 /** When the request's comment first stopped being its author's command for this stage. */
-export const withdrawnAt = (lane: Lane, { comment }: Request): number => {
+const withdrawnAt = (lane: Lane, { comment }: Request): number => {
   if (comment === undefined) return Infinity
   const spoilt = versionsOf(comment).find(({ by, body }) => by !== comment.author.login || !askIn(body, lane.stage))
   return Math.min(lane.goneAt(comment), spoilt?.at ?? Infinity)

@@ -5,7 +5,7 @@ import { Effect, Fiber, Record, Schema, Stream } from "effect"
 import { actionFolder, settingsFolder } from "../../domain/workflow.ts"
 import type { Environment } from "../../layers/outbound.ts"
 import { run, spawn } from "../../layers/process.ts"
-import type { Assignment } from "../github/actions/runner.ts"
+import { type Assignment, grace } from "../github/actions/runner.ts"
 
 export class JobFailed extends Schema.TaggedError<JobFailed>()("JobFailed", { message: Schema.String }) {}
 
@@ -17,9 +17,6 @@ export interface Machine {
   /** It needs `PATH`, and lies over all that GitHub sets. */
   readonly env: Environment
 }
-
-/** GitHub lets a cancelled job's step have this long after SIGINT. */
-const grace = "7.5 seconds"
 
 /** What the workflow's `actions/checkout` step does: one commit of the default branch, two folders, no credential. */
 const checkOut = Effect.fnUntraced(function* ({ env: github, token }: Assignment, cwd: string, machine: Environment) {

@@ -1,22 +1,19 @@
 import { join } from "node:path"
-import { Effect, Queue, Record } from "effect"
-import { manifestPath } from "../../domain/installation.ts"
+import { Effect, Queue } from "effect"
 import { settingsFolder, workflowPath } from "../../domain/workflow.ts"
-import { projectLayer } from "../../layers/local/project.ts"
 import type { Environment } from "../../layers/outbound.ts"
-import { run } from "../../layers/process.ts"
 import { scratchFolder } from "../../layers/scratch.ts"
-import { init } from "../../programs/init.ts"
-import { Project } from "../../services/project.ts"
+import { narrate } from "../github/actions/run-records.ts"
 import type { Assignment } from "../github/actions/runner.ts"
 import { simulatedGitHub } from "../github/index.ts"
-import { type Model, type ModelOptions, record } from "../github/model.ts"
+import type { Model, ModelOptions } from "../github/model.ts"
 import type { JobState } from "../github/run-state.ts"
 import { serve } from "../github/server.ts"
 import { gitRepository } from "../repository/git.ts"
 import type { Files } from "../repository/repository.ts"
 import type { Evidence } from "../scenario/outcome.ts"
 import type { Equipment } from "./equipment.ts"
+import { initialFiles } from "./initial-files.ts"
 import { JobFailed, type JobProcess, startJob } from "./job-process.ts"
 import { makePuppet, type Puppet, StoryError } from "./puppet.ts"
 
@@ -44,18 +41,6 @@ export interface LiveAgent extends Puppet {
 }
 
 const secrets = { ANTHROPIC_API_KEY: "sk-ant-api03-not-a-real-key", OPENAI_API_KEY: "sk-not-a-real-key" }
-
-/** What `flightsteer init` writes into an empty repository. */
-const initialFiles = Effect.fnUntraced(function* (directory: string, env: Environment) {
-  yield* run({ argv: ["git", "init", "--template=", directory], env })
-  return yield* Effect.gen(function* () {
-    const { files } = yield* init({ workflow: {}, force: false })
-    const paths = [...files.map(({ path }) => path), manifestPath]
-    const { read } = yield* Project
-    const texts = yield* Effect.all(Object.fromEntries(paths.map((path) => [path, read(path)])))
-    return Record.map(texts, (text) => text ?? "")
-  }).pipe(Effect.provide(projectLayer({ directory, env })))
-})
 
 /** Looks now, and again at each line of the timeline, until it finds something. */
 const found = <A>(model: Model, find: () => A | undefined) =>
@@ -97,17 +82,15 @@ export const makeLiveWorld = Effect.fnUntraced(function* (options: LiveOptions) 
 
   const runner = Effect.fnUntraced(function* (assignment: Assignment) {
     const { job, token } = assignment
-    const narrate = (source: "agent" | "runner", text: string) =>
-      record(model, { item: job.run.cause.item.number, job: job.id, source, text })
     const puppet = yield* makePuppet(({ kind, head }) =>
-      narrate("agent", `The model receives ${heard[kind]}${head ? `, for ${head.slice(0, 7)}` : ""}`),
+      narrate(model, job, "agent", `The model receives ${heard[kind]}${head ? `, for ${head.slice(0, 7)}` : ""}`),
     )
     const own = { ANTHROPIC_BASE_URL: puppet.url, OPENAI_BASE_URL: puppet.url, ...options.variables?.(assignment) }
     const folder = join(root, `job-${job.id}`)
     const log: Array<string> = []
     const step = yield* startJob(assignment, { folder, node, env: { ...env, ...own } }, (line) => {
       log.push(line)
-      narrate("runner", line)
+      narrate(model, job, "runner", line)
     })
     const live = { ...step, job, folder, token, log }
     jobs.push(live)

@@ -11,7 +11,7 @@ import { apiUrl, type ModelOptions, makeModel } from "./model.ts"
 import { person } from "./people.ts"
 import { allows, issueToken, jobLogin, type Permissions, userToken } from "./tokens.ts"
 
-export const appLogin = "flightsteer[bot]"
+const appLogin = "flightsteer[bot]"
 
 /**
  * A private repository on a simulated GitHub, on the current `Clock`. Reach its API through `fetch`, or over HTTP with

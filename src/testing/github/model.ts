@@ -1,4 +1,5 @@
 import type { Role } from "../../domain/role.ts"
+import { workflowPath } from "../../domain/workflow.ts"
 import type { Repository } from "../repository/repository.ts"
 import type { Call, Faults } from "./faults.ts"
 import type { Actor, CommentState, ItemEvent, ItemState } from "./item-state.ts"
@@ -78,7 +79,7 @@ export const makeModel = (options: ModelOptions, now: () => number) => {
 export type Model = ReturnType<typeof makeModel>
 
 export const repositoryId = 4242
-export const workflow = { id: 77, file: "flightsteer.yml", path: ".github/workflows/flightsteer.yml" }
+export const workflow = { id: 77, file: "flightsteer.yml", path: workflowPath }
 
 export const apiUrl = (model: Model): string => `${model.serverUrl}/api/v3`
 

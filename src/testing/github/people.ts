@@ -99,7 +99,6 @@ export const person = (model: Model, login: string) => {
     editComment: (comment: CommentState, body: string) => changes.editComment(model, comment, by, body),
     deleteComment: (comment: CommentState) => changes.deleteComment(model, comment, by),
     label: (item: ItemState, name: string) => changes.addLabel(model, item, by, name),
-    unlabel: (item: ItemState, name: string) => changes.removeLabel(model, item, by, name),
 
     editItem: (item: ItemState, { title = item.title, body = item.body }: ItemText) => {
       const was = {

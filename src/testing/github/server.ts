@@ -1,6 +1,7 @@
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http"
 import { buffer } from "node:stream/consumers"
 import { Effect, FiberSet, type Scope } from "effect"
+import { listen } from "../../layers/listen.ts"
 import type { Api } from "./api/api.ts"
 import { delivered } from "./fetch.ts"
 import { answerGit, type GitHost, gitPath } from "./git-http.ts"
@@ -42,16 +43,7 @@ export const serve = Effect.fnUntraced(function* (
       ),
     ),
   )
-  yield* Effect.acquireRelease(
-    Effect.async<void>((resume) => {
-      server.once("error", (error) => resume(Effect.die(error))).listen(0, "127.0.0.1", () => resume(Effect.void))
-    }),
-    () =>
-      Effect.async<void>((resume) => {
-        server.close(() => resume(Effect.void)).closeAllConnections()
-      }),
-  )
-  const address = server.address()
-  github.model.serverUrl = `http://127.0.0.1:${typeof address === "object" ? address?.port : ""}`
+  const port = yield* Effect.orDie(listen(server, { host: "127.0.0.1", port: 0 }))
+  github.model.serverUrl = `http://127.0.0.1:${port}`
   return github.model.serverUrl
 })

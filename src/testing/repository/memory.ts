@@ -2,7 +2,7 @@ import { Option } from "effect"
 import { sha256 } from "../../domain/digest.ts"
 import { initialize } from "./history.ts"
 import { type Files, fullRef, type Repository } from "./repository.ts"
-import { type Content, type TextDiff, textDiff } from "./text-diff.ts"
+import { cachedTextDiff } from "./text-diff.ts"
 
 interface Commit {
   readonly sha: string
@@ -17,19 +17,6 @@ const ancestry = (tip: Commit): Set<Commit> => {
   const found = new Set([tip])
   for (const commit of found) for (const parent of commit.parents) found.add(parent)
   return found
-}
-
-/** `textDiff`, computed once for each pair of contents. */
-export const cachedTextDiff = () => {
-  const cache = new Map<string, Array<{ before: Content; after: Content; diff: TextDiff }>>()
-  return (path: string, before: Content, after: Content): TextDiff => {
-    const known = cache.get(path) ?? []
-    const hit = known.findLast((entry) => entry.before === before && entry.after === after)
-    if (hit !== undefined) return hit.diff
-    const diff = textDiff(path, before, after)
-    cache.set(path, [...known, { before, after, diff }])
-    return diff
-  }
 }
 
 /** A repository of text files in memory. The same calls in the same order give the same shas. */

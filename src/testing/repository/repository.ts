@@ -1,5 +1,8 @@
 export type Files = Readonly<Record<string, string>>
 
+/** A file's content, or nothing where there is no such file. */
+export type Content = string | undefined
+
 export interface NewCommit {
   /** The branch, or any full ref such as `refs/pull/1/head`, that moves to the commit. */
   readonly ref: string

@@ -1,11 +1,8 @@
 import { structuredPatch } from "diff"
-import { merge } from "node-diff3"
 import { sha256 } from "../../domain/digest.ts"
 import { digestEdits } from "../../domain/fingerprint.ts"
 import type { Section } from "../../domain/patch.ts"
-
-/** A file's content, or nothing where there is no such file. */
-export type Content = string | undefined
+import type { Content } from "./repository.ts"
 
 export interface TextDiff extends Section {
   readonly fingerprint: string
@@ -65,11 +62,15 @@ export const textDiff = (path: string, before: Content, after: Content): TextDif
   }
 }
 
-/** Merges two changes of one file. A conflict is left in the content, between markers. */
-export const textMerge = (base: Content, ours: Content, theirs: Content): { content: Content; clean: boolean } => {
-  if (ours === base || ours === theirs) return { content: theirs, clean: true }
-  if (theirs === base) return { content: ours, clean: true }
-  const lines = (content: Content) => content?.split("\n") ?? []
-  const { conflict, result } = merge(lines(ours), lines(base), lines(theirs))
-  return { content: result.join("\n"), clean: !conflict && ours !== undefined && theirs !== undefined }
+/** `textDiff`, computed once for each pair of contents. */
+export const cachedTextDiff = () => {
+  const cache = new Map<string, Array<{ before: Content; after: Content; diff: TextDiff }>>()
+  return (path: string, before: Content, after: Content): TextDiff => {
+    const known = cache.get(path) ?? []
+    const hit = known.findLast((entry) => entry.before === before && entry.after === after)
+    if (hit !== undefined) return hit.diff
+    const diff = textDiff(path, before, after)
+    cache.set(path, [...known, { before, after, diff }])
+    return diff
+  }
 }

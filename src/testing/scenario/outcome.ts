@@ -39,7 +39,7 @@ export const stageJobs = (model: Model, item: ItemState): ReadonlyArray<JobState
     .sort((a, b) => a.id - b.id)
 
 /** The reviews and comments that a job posted as results, even if they were deleted later. */
-export const publications = (model: Model, item: ItemState) =>
+const publications = (model: Model, item: ItemState) =>
   model.timeline.flatMap(({ at, job, event }) => {
     const post = event?.action === "submitted" ? event.review : event?.action === "created" ? event.comment : undefined
     const body = post?.edits[0]?.before ?? post?.body

@@ -8,9 +8,11 @@ import { route } from "../../programs/route.ts"
 import { runStage } from "../../programs/run-stage.ts"
 import type { Journal, Reading, Step } from "../agent-script.ts"
 import { fakeSandboxLayer } from "../fake-sandbox.ts"
+import { narrate } from "../github/actions/run-records.ts"
 import type { Assignment, Runner } from "../github/actions/runner.ts"
+import { runPage } from "../github/api/run-json.ts"
 import { type SimulatedGitHub, simulatedGitHub } from "../github/index.ts"
-import { type Happening, type ModelOptions, record } from "../github/model.ts"
+import type { ModelOptions } from "../github/model.ts"
 import type { JobState } from "../github/run-state.ts"
 import { memoryWorkspaceLayer } from "../memory-workspace.ts"
 import { memoryRecordsLayer, noCredentialsLayer, noHooksLayer } from "../plain-layers.ts"
@@ -19,7 +21,7 @@ import { scriptedAgentLayer } from "../scripted-agent.ts"
 import { withSkew } from "../virtual-clock.ts"
 
 export const routeSeconds = 15
-export const setUpSeconds = 25
+const setUpSeconds = 25
 
 export type StageServices = Effect.Effect.Context<ReturnType<typeof runStage>>
 
@@ -57,9 +59,6 @@ const runnerOf = (github: SimulatedGitHub, options: WorldOptions, sessions: Arra
   const { model } = github
   const { settings, program = runStage } = options
 
-  const narrate = (job: JobState, source: NonNullable<Happening["source"]>, text: string) =>
-    record(model, { item: job.run.cause.item.number, job: job.id, source, text })
-
   const forgeOf = ({ token, job }: Assignment, app = false) =>
     githubLayer({
       repository: model.name,
@@ -85,7 +84,6 @@ const runnerOf = (github: SimulatedGitHub, options: WorldOptions, sessions: Arra
 
   const stageJob = Effect.fnUntraced(function* (assignment: Assignment) {
     const { job, inputs, token } = assignment
-    const { id: runId } = job.run
     yield* Effect.sleep(setUpSeconds * 1000)
     const harness = yield* stageNamed(settings, inputs.stage ?? "")
     const event = yield* eventOf(assignment)
@@ -102,7 +100,7 @@ const runnerOf = (github: SimulatedGitHub, options: WorldOptions, sessions: Arra
         name: `job ${job.id}`,
         harness,
         now: model.now,
-        say: (text) => narrate(job, "agent", `The agent of run ${job.run.number} ${text}`),
+        say: (text) => narrate(model, job, "agent", `The agent of run ${job.run.number} ${text}`),
         open: (journal) => {
           const session = { ...journal, job, stage: harness.stage, number: sessions.length + 1 }
           sessions.push(session)
@@ -110,10 +108,9 @@ const runnerOf = (github: SimulatedGitHub, options: WorldOptions, sessions: Arra
         },
       }),
     )
-    const url = `${model.serverUrl}/${model.name}/actions/runs/${runId}`
     yield* program({
       harness,
-      job: { ...jobSubject(event), runId, attempt: job.attempt, url },
+      job: { ...jobSubject(event), runId: job.run.id, attempt: job.attempt, url: runPage(model, job.run) },
       stages: settings.stages.map(({ stage }) => stage),
     }).pipe(Effect.provide(Layer.provideMerge(options.layers?.(assignment) ?? Layer.empty, services)))
     return {}
@@ -121,7 +118,7 @@ const runnerOf = (github: SimulatedGitHub, options: WorldOptions, sessions: Arra
 
   return (assignment: Assignment) => {
     const { job, inputs } = assignment
-    const logger = Logger.make(({ message }) => narrate(job, "runner", [message].flat().join(" ")))
+    const logger = Logger.make(({ message }) => narrate(model, job, "runner", [message].flat().join(" ")))
     const work: ReturnType<Runner> = inputs.command === "route" ? routeJob(assignment) : stageJob(assignment)
     return work.pipe(withSkew(options.skew?.(job) ?? 0), Effect.locally(FiberRef.currentLoggers, HashSet.make(logger)))
   }

@@ -142,10 +142,10 @@ describe("a GraphQL error", () => {
     })
   }
 
-  for (const [error, reason] of [
-    [{ message: "Field 'x' doesn't exist on type 'User'", extensions: { code: "undefinedField" } }, "refused"],
-    [{ message: "Resource not accessible", type: "FORBIDDEN", extensions: { saml_failure: false } }, "forbidden"],
-  ]) {
+  for (const [reason, error] of Object.entries({
+    refused: { message: "Field 'x' doesn't exist on type 'User'", extensions: { code: "undefinedField" } },
+    forbidden: { message: "Resource not accessible", type: "FORBIDDEN", extensions: { saml_failure: false } },
+  })) {
     virtually(`is final, and the data beside it is not taken for whole (${reason})`, function* () {
       const { forge } = yield* failing(error)
       const message = expect.stringContaining(error.message)

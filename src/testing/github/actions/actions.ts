@@ -1,5 +1,5 @@
 import { Deferred, Effect, Either, FiberSet, Runtime } from "effect"
-import { eventJson } from "../api/item-json.ts"
+import { eventJson } from "../api/event-json.ts"
 import type { ItemEvent } from "../item-state.ts"
 import type { Conclusion, RunState } from "../run-state.ts"
 import { type Installation, jobLives } from "./job-life.ts"
@@ -24,14 +24,14 @@ interface Progress {
 
 /** GitHub Actions: starts a run for each event that the workflow listens to, until the scope closes. */
 export const startActions = Effect.fnUntraced(function* (installation: Installation) {
-  const { model, workflow, vars = {} } = installation
+  const { model, workflow } = installation
   const lives = jobLives(installation, yield* Effect.scope)
   const attempts = yield* FiberSet.make()
   const fork = yield* FiberSet.runtime(attempts)()
   const runtime = yield* Effect.runtime()
   const progress = new Map<RunState, Progress>()
 
-  const contextsOf = (run: RunState, event: object) => ({ github: { ...githubFacts(model, run), event }, vars })
+  const contextsOf = (run: RunState, event: object) => ({ github: { ...githubFacts(model, run), event } })
 
   const runJob = Effect.fnUntraced(function* (
     run: RunState,

@@ -5,7 +5,7 @@ import { issueToken, jobLogin } from "../tokens.ts"
 import { concurrencyGroups } from "./concurrency.ts"
 import type { JobPlan } from "./job-plan.ts"
 import { endJob, noteJob } from "./run-records.ts"
-import { grantedTo, type Runner, runStep, type Settings } from "./runner.ts"
+import { grace, grantedTo, type Runner, runStep, type Settings } from "./runner.ts"
 import type { Workflow } from "./workflow.ts"
 
 export interface Installation extends Settings {
@@ -15,9 +15,6 @@ export interface Installation extends Settings {
 }
 
 type Outputs = Readonly<Record<string, string>>
-
-/** GitHub sends SIGTERM this long after SIGINT. */
-const grace = "7.5 seconds"
 
 const lost = "its runner was lost"
 

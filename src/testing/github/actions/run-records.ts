@@ -60,6 +60,10 @@ export const noteJob = (model: Model, job: JobState, text: string): void => {
   record(model, { item: job.run.cause.item.number, job: job.id, text: `${job.name} of run ${job.run.number} ${text}` })
 }
 
+/** Puts a line of a job's log, or of its agent's, on the timeline. */
+export const narrate = (model: Model, job: JobState, source: "agent" | "runner", text: string): void =>
+  record(model, { item: job.run.cause.item.number, job: job.id, source, text })
+
 const endings = { success: "ends", failure: "fails", cancelled: "is cancelled" }
 
 /** A skipped job is left off the timeline: most runs have some. */

@@ -25,9 +25,11 @@ export interface Assignment {
  */
 export type Runner = (assignment: Assignment) => Effect.Effect<Variables, { readonly message: string }>
 
+/** GitHub lets a cancelled step have this long after SIGINT. */
+export const grace = "7.5 seconds"
+
 export interface Settings {
   readonly secrets?: Variables | undefined
-  readonly vars?: Variables | undefined
 }
 
 /** Whether the workflow file is the pull request's own. */

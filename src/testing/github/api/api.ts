@@ -34,7 +34,7 @@ export type Api = (request: HttpRequest) => Exchange
 const encode = ({ status, json, headers }: Reply, more?: HttpAnswer["headers"]): HttpAnswer => ({
   status,
   headers: { "content-type": "application/json; charset=utf-8", ...headers, ...more },
-  text: status === 204 ? undefined : JSON.stringify(json()),
+  text: JSON.stringify(json()),
 })
 
 const unauthorized = encode(refusal(401, "Bad credentials"))

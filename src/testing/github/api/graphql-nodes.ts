@@ -1,52 +1,17 @@
 /** The values that the `graphql` package resolves a query against. An error that a field returns fails that field. */
-import { GraphQLError } from "graphql"
 import { isBot } from "../../../domain/item.ts"
 import { minimizeComment } from "../item-changes.ts"
 import { type ItemState, isPull, type PostState, type PullItem, type ThreadState } from "../item-state.ts"
 import type { Model } from "../model.ts"
 import { type Access, allows, type Grant, isStranger, scopeOf } from "../tokens.ts"
-import { commentNodeId } from "./item-json.ts"
+import { connection, failure, numbered, type Paging } from "./graphql-connection.ts"
+import { commentNodeId, itemNodeId } from "./item-json.ts"
 import { timestamp, timestampOrNull } from "./repository-json.ts"
-
-interface Paging {
-  readonly first?: number | null
-  readonly after?: string | null
-  readonly last?: number | null
-  readonly before?: string | null
-}
-
-const failure = (type: string, message: string) => new GraphQLError(message, { extensions: { type } })
 
 const missing = (what: string) => failure("NOT_FOUND", `Could not resolve to ${what}.`)
 
 const denial = (grant: Grant, scope: string, access: Access) =>
   allows(grant, scope, access) ? undefined : failure("FORBIDDEN", "Resource not accessible by integration")
-
-/** A cursor is an entry's id, so it keeps its place when entries come and go. Ids rise along the list. */
-const connection = <A extends { readonly id: number }>(
-  all: ReadonlyArray<A>,
-  { first, after, last, before }: Paging,
-  render: (entry: A) => object,
-) => {
-  const size = first ?? last ?? -1
-  if (size < 0) return failure("MISSING_PAGINATION_BOUNDARIES", "You must provide a `first` or `last` value.")
-  if (size > 100) return failure("EXCESSIVE_PAGINATION", `Requesting ${size} records exceeds the limit of 100 records.`)
-  const within = all.filter(({ id }) => id > Number(after ?? -1) && id < Number(before ?? Number.POSITIVE_INFINITY))
-  const rows = size === first ? within.slice(0, size) : within.slice(Math.max(0, within.length - size))
-  const [start, end] = [rows[0], rows.at(-1)]
-  return {
-    totalCount: all.length,
-    nodes: () => rows.map(render),
-    pageInfo: {
-      hasPreviousPage: start !== undefined && start !== all[0],
-      hasNextPage: end !== undefined && end !== all.at(-1),
-      startCursor: start?.id,
-      endCursor: end?.id,
-    },
-  }
-}
-
-const numbered = <A>(values: Iterable<A>) => [...values].map((value, id) => ({ id, value }))
 
 /** A bot's login lacks its suffix here, and a deleted user is null. */
 const actorNode = (login: string | undefined) => {
@@ -105,7 +70,7 @@ const pullFields = (model: Model, grant: Grant, { pull, reviews, threads }: Pull
 
 const itemNode = (model: Model, grant: Grant, item: ItemState) => ({
   __typename: "Issue",
-  id: `${item.pull ? "PR" : "I"}_${item.id}`,
+  id: itemNodeId(item),
   fullDatabaseId: String(item.id),
   number: item.number,
   author: actorNode(item.author),

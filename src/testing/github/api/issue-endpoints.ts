@@ -1,6 +1,6 @@
 import { Either, Schema } from "effect"
 import { reaches } from "../../../domain/role.ts"
-import { addComment, addLabel, deleteComment, editComment, removeLabel } from "../item-changes.ts"
+import { addComment, addLabel, editComment, removeLabel } from "../item-changes.ts"
 import type { CommentState, ItemState } from "../item-state.ts"
 import { roleOf } from "../model.ts"
 import { type Access, scopeOf } from "../tokens.ts"
@@ -78,12 +78,6 @@ export const issueEndpoints: Endpoints = {
     Either.map(Either.all([changeable(incoming), text(incoming)]), ([comment, { body }]) => {
       editComment(incoming.model, comment, incoming.grant, body)
       return reply(200, commentJson(incoming.model, comment))
-    }),
-
-  "DELETE /issues/comments/{comment}": (incoming) =>
-    Either.map(changeable(incoming), (comment) => {
-      deleteComment(incoming.model, comment, incoming.grant)
-      return reply(204, undefined)
     }),
 
   "POST /issues/comments/{comment}/reactions": (incoming) =>

@@ -1,15 +1,7 @@
 /** Items and what is written on them, as REST and the webhooks spell them. */
 import { Hash } from "effect"
 import { isBot } from "../../../domain/item.ts"
-import {
-  type CommentState,
-  type ItemEvent,
-  type ItemState,
-  isPull,
-  type PostState,
-  type PullItem,
-  type ReviewState,
-} from "../item-state.ts"
+import type { CommentState, ItemState, PostState, PullItem, ReviewState } from "../item-state.ts"
 import type { Model } from "../model.ts"
 import {
   fullRepositoryJson,
@@ -35,9 +27,11 @@ export const labelJson = (model: Model, name: string) => {
   return { id, node_id: `LA_${id}`, url, name, ...plain }
 }
 
+export const itemNodeId = (item: ItemState): string => `${item.pull ? "PR" : "I"}_${item.id}`
+
 const itemJson = (model: Model, item: ItemState) => ({
   id: item.id,
-  node_id: `${item.pull ? "PR" : "I"}_${item.id}`,
+  node_id: itemNodeId(item),
   number: item.number,
   html_url: itemPage(model, item),
   state: item.closedAt === undefined ? "open" : "closed",
@@ -103,14 +97,14 @@ export const pullJson = (model: Model, item: PullItem) => {
   }
 }
 
-const postJson = (model: Model, post: PostState) => ({
+export const postJson = (model: Model, post: PostState) => ({
   id: post.id,
   user: userJson(model, post.author.login),
   author_association: association(post.author.login),
   body: post.body,
 })
 
-const postTimes = (post: PostState) => ({
+export const postTimes = (post: PostState) => ({
   created_at: timestamp(post.createdAt),
   updated_at: timestamp(post.updatedAt),
 })
@@ -136,29 +130,5 @@ export const reviewJson = (model: Model, item: ItemState, review: ReviewState) =
     html_url,
     pull_request_url,
     _links: { html: { href: html_url }, pull_request: { href: pull_request_url } },
-  }
-}
-
-/** The webhook's payload, which a job finds at `GITHUB_EVENT_PATH`. */
-export const eventJson = (model: Model, event: ItemEvent): object => {
-  const { item, comment, review, thread, label } = event
-  const inline = thread?.posts[0]
-  return {
-    action: event.action,
-    ...(event.name === "pull_request" && { number: item.number }),
-    ...(isPull(item) && event.name !== "issue_comment"
-      ? { pull_request: pullJson(model, item) }
-      : { issue: issueJson(model, item) }),
-    ...(comment && { comment: commentJson(model, comment) }),
-    ...(inline && {
-      comment: { ...postJson(model, inline), ...postTimes(inline), path: thread.path, line: thread.line },
-    }),
-    ...(review && {
-      review: { ...reviewJson(model, item, review), state: review.state.toLowerCase(), body: review.body || null },
-    }),
-    ...(label !== undefined && { label: labelJson(model, label) }),
-    ...event.details,
-    repository: fullRepositoryJson(model),
-    sender: userJson(model, event.by.login),
   }
 }

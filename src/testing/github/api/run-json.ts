@@ -22,7 +22,7 @@ export const runStatus = (run: RunState): string => {
 
 const runUrl = (model: Model, run: RunState) => `${repositoryUrl(model)}/actions/runs/${run.id}`
 
-const runPage = (model: Model, run: RunState) => `${model.serverUrl}/${model.name}/actions/runs/${run.id}`
+export const runPage = (model: Model, run: RunState) => `${model.serverUrl}/${model.name}/actions/runs/${run.id}`
 
 export const runJson = (model: Model, run: RunState) => {
   const repo = { id: repositoryId, url: repositoryUrl(model), name: model.name.split("/")[1] }
