@@ -44,9 +44,9 @@ export * from "./programs/await-fate.ts"
 export * from "./programs/explain.ts"
 export { type InitOptions, init } from "./programs/init.ts"
 export * from "./programs/lookout.ts"
+export * from "./programs/post-command.ts"
 export * from "./programs/route.ts"
 export * from "./programs/run-stage.ts"
-export * from "./programs/steer.ts"
 export * from "./programs/watch.ts"
 
 // The services.

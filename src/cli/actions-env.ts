@@ -11,7 +11,9 @@ const required = (env: Environment, name: string) =>
   Effect.mapError(
     Effect.fromNullable(setting(env, name)),
     () =>
-      new UsageError({ message: `${name} is not set. This command runs in GitHub Actions, or with its variables.` }),
+      new UsageError({
+        message: `${name} is not set. This command runs in GitHub Actions, or with its variables. Elsewhere, use \`run --local\`.`,
+      }),
   )
 
 export const positive = (env: Environment, name: string) =>

@@ -1,5 +1,6 @@
 import { Effect, Redacted, Schema } from "effect"
 import { apiUrlOf, hostOfApi, isCloud, type Place, parseItemUrl, parseRemote, publicHost } from "../domain/item-url.ts"
+import type { SettingsError } from "../domain/settings-file.ts"
 import { githubLayer } from "../layers/github/index.ts"
 import { readSettings } from "../layers/local/settings.ts"
 import { type Environment, setting } from "../layers/outbound.ts"
@@ -71,12 +72,16 @@ export const connect = Effect.fn("connect")(function* (url: string, env: Environ
   }
 
   const ours = root !== undefined && (places.length === 0 || places.some(isHere))
+  // Our own folder holds no settings.
+  const builtIn = readSettings(import.meta.dirname)
+  const orBuiltIn = Effect.catchAll(({ message }: SettingsError) =>
+    Effect.andThen(Effect.logWarning(`${message} Going on with the built-in stages.`), builtIn),
+  )
   return {
     item: name.number,
     /** GitHub redirects this address to a pull request. */
     url: `https://${host}/${repository}/issues/${name.number}`,
-    // Our own folder holds no settings.
-    settings: yield* readSettings(ours ? root : import.meta.dirname),
+    settings: yield* ours ? orBuiltIn(readSettings(root)) : builtIn,
     forge: githubLayer({
       repository,
       apiUrl: givenApi ?? apiUrlOf(host),

@@ -23,10 +23,12 @@ const sandbox = Effect.fnUntraced(function* ({ kind }: Harness["sandbox"]): Effe
     : warning(`${found.text} On GitHub's hosted runners the job does that itself.`)
 })
 
-const agent = ({ agent, provider }: Harness) =>
+const agent = ({ stage, agent, provider }: Harness) =>
   checkAgent(inJob).pipe(
     Effect.provide(Layer.merge(steererLayer({ ...agent, env }), credentialsLayer({ env, provider }))),
-    Effect.catchAll((error) => Effect.all([probe("cli", Effect.fail(error))])),
+    Effect.catchAll(({ message }) =>
+      Effect.all([probe("cli", Effect.fail({ message: `In the stage ${stage}: ${message}` }))]),
+    ),
   )
 
 const distinctBy = <A>(all: ReadonlyArray<A>, key: (one: A) => unknown) =>

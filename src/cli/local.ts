@@ -77,7 +77,7 @@ export const runLocally = Effect.fn("runLocally")(function* (
   const chosen = yield* withChoices(stage.harness, options, env)
   if (writes(chosen) || !chosen.items.includes("pull")) {
     return yield* new BranchError({
-      message: `--local runs stages that read a pull request, and ${options.stage} is not one.`,
+      message: `--local cannot run ${options.stage}: it runs no stage that commits, and none that works on issues alone.`,
     })
   }
   // No job waits behind this one to take what a cap would leave.
@@ -95,7 +95,7 @@ export const runLocally = Effect.fn("runLocally")(function* (
   yield* Effect.logInfo(
     `Reading ${described.pull.branch} against ${described.pull.base}. Commit, or type a line, to steer it.`,
   )
-  if (isDirty) yield* Effect.logWarning("Changes that are not committed are not read.")
+  if (isDirty) yield* Effect.logWarning("Changes that are not committed are not in the diff.")
   yield* Effect.forkScoped(followCommits(forge, tip))
   yield* Effect.forkScoped(followTyping(forge, lines, harness.command))
   const outcome = yield* Effect.provide(runStage({ ...stage, harness, job: forge.job }), services)

@@ -2,7 +2,7 @@ import { basename } from "node:path"
 import * as NodeStream from "@effect/platform-node/NodeStream"
 import { Console, Effect } from "effect"
 import { workflowPath } from "../domain/workflow.ts"
-import { cancel, longestComment, SteerError, steer } from "../programs/steer.ts"
+import { cancel, longestComment, SteerError, steer } from "../programs/post-command.ts"
 import { connect } from "./connect.ts"
 import { exitCodes } from "./launch.ts"
 

@@ -3,7 +3,7 @@ import { routeOutputs } from "../domain/routing.ts"
 import { githubLayer } from "../layers/github/index.ts"
 import { readSettings } from "../layers/local/settings.ts"
 import type { Environment } from "../layers/outbound.ts"
-import { route } from "../programs/route.ts"
+import { route, turnAway } from "../programs/route.ts"
 import { readActions } from "./actions-env.ts"
 
 export interface RouteJob {
@@ -17,8 +17,11 @@ export interface RouteJob {
 /** Routes the event that the environment names. `outputs` are the Route job's. */
 export const routeJob = Effect.fn("routeJob")(function* ({ env, directory, patience }: RouteJob) {
   const { github, ...input } = yield* readActions(env, patience)
-  const settings = yield* readSettings(directory)
-  const routing = yield* Effect.provide(route({ ...input, settings }), githubLayer(github))
+  const routing = yield* readSettings(directory).pipe(
+    Effect.catchAll((fault) => turnAway(input, fault)),
+    Effect.flatMap((settings) => route({ ...input, settings })),
+    Effect.provide(githubLayer(github)),
+  )
   const stages = routing.stages.map(({ stage }) => stage)
   const summary = `${stages.length === 0 ? "No stage" : `Chose ${stages.join(", ")}`}: ${routing.reason}`
   return { stages, reason: routing.reason, summary, outputs: routeOutputs(routing) }

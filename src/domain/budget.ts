@@ -1,9 +1,13 @@
+import { Duration } from "effect"
 import type { Harness } from "./harness.ts"
 import type { Cost } from "./receipt.ts"
 import { totalTokens, type Usage } from "./usage.ts"
 
 /** From this share of its cap on, a run takes no more updates and the agent is asked to write what it has. */
 export const nearCap = 0.8
+
+/** With less time than this left, an update waits for the next job. */
+export const steeringFloor = Duration.minutes(5)
 
 /** What one run may spend. */
 export interface Cap {

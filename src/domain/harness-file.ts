@@ -85,7 +85,7 @@ const common = {
   }),
 }
 
-export const HarnessFile = block({
+const harness = {
   agent: about("The file that holds the prompt.", OwnFile),
   prompt: about("The prompt itself, or text to add to the one in the file.", Text),
   command: about(
@@ -126,17 +126,27 @@ export const HarnessFile = block({
     max_iterations: about("How many tries the agent gets at a valid result.", whole(1, 10)),
   }),
   host_files: about("Files to copy into the sandbox.", listOf(HostFile)),
-})
+}
+
+export const HarnessFile = block(harness)
 export type HarnessFile = typeof HarnessFile.Type
 
-export const ConfigFile = block({
+const config = {
   kill_switch: about("Start no stage at all.", Switch),
   stages: about("The stages that are switched on. All, if absent.", listOf(Text)),
   bots: about("Bots whose pull requests, pushes, issues and labels start stages.", listOf(Text)),
   skip_label: about("An item with this label gets no automatic runs.", Text),
   ...common,
-})
+}
+
+export const ConfigFile = block(config)
 export type ConfigFile = typeof ConfigFile.Type
+
+/** The kind of file that has this key at its top. */
+export const homeOf = (key: string): string | undefined => {
+  if (Object.hasOwn(harness, key)) return "a stage's file, such as review.yaml"
+  return Object.hasOwn(config, key) ? "config.yaml" : undefined
+}
 
 /** Keys that fullsend has and we lack, with what to do instead. */
 export const fullsendOnly: ReadonlyMap<string, string> = new Map([

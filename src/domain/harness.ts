@@ -71,4 +71,7 @@ export interface Harness {
   }>
 }
 
+/** A `${NAME}` in a value of `env` or `host_files`. */
+export const variableReference = /\$\{([A-Za-z_]\w*)\}/g
+
 export const writes = (harness: Pick<Harness, "publish">): boolean => harness.publish === "commit"

@@ -11,8 +11,10 @@ import { shortSha } from "./state.ts"
 export const bodyLimit = 64_000
 
 /** What every result says of itself, before anything that the agent wrote. */
-export interface Provenance {
+export interface Imprint {
   readonly receipt: Receipt
+  /** The stage's command. */
+  readonly command: string
   readonly stale: boolean
   /** The diff that the agent read, which is an earlier head's if the result is carried over. */
   readonly read: Pick<Diff, "head" | "omitted"> | undefined
@@ -21,11 +23,11 @@ export interface Provenance {
 export const listSome = (names: ReadonlyArray<string>, most = 20): string =>
   names.slice(0, most).join(", ") + (names.length > most ? ` and ${names.length - most} more` : "")
 
-export const opening = ({ receipt, stale, read }: Provenance): string => {
+export const opening = ({ receipt, command, stale, read }: Imprint): string => {
   const head = receipt.covers?.state.head
   const title = `**Flightsteer ${receipt.stage}**${head === undefined ? "" : ` of ${shortSha(head)}`}`
   return paragraphs(
-    `${resultMarker(receipt)}\n${stale ? `${staleNotice}\n\n` : ""}${title}`,
+    `${resultMarker(receipt)}\n${stale ? `${staleNotice(command)}\n\n` : ""}${title}`,
     head !== undefined &&
       read !== undefined &&
       read.head !== head &&
@@ -39,12 +41,8 @@ export const opening = ({ receipt, stale, read }: Provenance): string => {
 }
 
 /** A result that is one comment. `remarks` are the runner's own. */
-export const renderComment = (
-  provenance: Provenance,
-  text: string,
-  ...remarks: ReadonlyArray<string | false>
-): string => {
-  const head = paragraphs(opening(provenance), ...remarks)
+export const renderComment = (imprint: Imprint, text: string, ...remarks: ReadonlyArray<string | false>): string => {
+  const head = paragraphs(opening(imprint), ...remarks)
   return paragraphs(head, cut(inert(text), bodyLimit - head.length))
 }
 

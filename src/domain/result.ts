@@ -1,4 +1,4 @@
-import { Either, ParseResult, Schema } from "effect"
+import { Either, ParseResult, Predicate, Schema } from "effect"
 import type { Harness } from "./harness.ts"
 import { Action } from "./receipt.ts"
 import { checkOf } from "./result-check.ts"
@@ -70,6 +70,7 @@ export const parseResult = (
     const check = yield* Either.mapLeft(checkOf(harness), why)
     const text = mask(JSON.stringify(yield* read(new TextDecoder().decode(bytes)), undefined, 2))
     const json = yield* read(text)
+    if (!Predicate.isRecord(json)) return yield* Either.left("The result must be a JSON object.")
     const misfit = check(json)
     if (misfit !== undefined) return yield* Either.left(`The result does not fit its schema: ${misfit}`)
     const result = yield* Either.mapLeft(decoders[harness.publish](json), (error) => {

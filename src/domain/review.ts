@@ -4,14 +4,14 @@ import { paragraphs } from "./envelope.ts"
 import type { Harness } from "./harness.ts"
 import { cut, inert } from "./markdown.ts"
 import { code } from "./markdown-line.ts"
-import { bodyLimit, listSome, opening, type Provenance } from "./publication.ts"
+import { bodyLimit, type Imprint, listSome, opening } from "./publication.ts"
 import type { Receipt } from "./receipt.ts"
 import { Finding, type ReviewResult } from "./result.ts"
 import { type EarlierFinding, findingId, renderFinding } from "./review-finding.ts"
 
 export type ReviewEvent = "COMMENT" | "APPROVE" | "REQUEST_CHANGES"
 
-export interface Draft extends Provenance {
+export interface Draft extends Imprint {
   readonly result: ReviewResult
   readonly earlier: ReadonlyArray<EarlierFinding>
 }

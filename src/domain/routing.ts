@@ -1,19 +1,26 @@
 import { Data } from "effect"
-import { type Command, cancelCommand, parseCommand, stagesToCancel } from "./command.ts"
+import { type Command, cancelCommand, laterCommands, parseCommand, stagesToCancel } from "./command.ts"
 import type { Account, ItemEvent } from "./event.ts"
 import { type Harness, writes } from "./harness.ts"
 import { itemNouns } from "./item.ts"
 import { code as codeSpan } from "./markdown-line.ts"
 import { type Role, reaches } from "./role.ts"
 import type { Settings } from "./settings.ts"
+import type { SettingsError } from "./settings-file.ts"
 
 /** What an event asks for, before anyone's role is known. */
 export type Claim = Data.TaggedEnum<{
   Ignore: { readonly reason: string }
   /** A command that cannot be served. The advice is for someone with a role. */
   Advise: { readonly by: Account; readonly advice: string }
-  /** `cause` is a command's word, or an event's name. */
-  Start: { readonly by: Account; readonly cause: string; readonly stages: ReadonlyArray<Harness> }
+  Start: {
+    readonly by: Account
+    /** A command's word, or an event's name. */
+    readonly cause: string
+    readonly stages: ReadonlyArray<Harness>
+    /** For the author of a command that starts less than they may think. */
+    readonly remark?: string | undefined
+  }
 }>
 export const Claim = Data.taggedEnum<Claim>()
 
@@ -34,14 +41,21 @@ const first = (rows: ReadonlyArray<readonly [holds: boolean, text: string]>) => 
 const commandClaim = (event: ItemEvent, by: Account, { name, text }: Command, settings: Settings): Claim => {
   const { kind, open } = event.item
   const cancel = name === cancelCommand
-  const cancelled = stagesToCancel(
-    text,
-    settings.stages.map(({ stage }) => stage),
-  )
+  const names = settings.stages.map(({ stage }) => stage)
+  const cancelled = stagesToCancel(text, names)
   const named = settings.stages.filter(({ stage, command }) => (cancel ? cancelled.includes(stage) : command === name))
   const fits = (stage: Harness) => stage.items.includes(kind)
-  const offer = [...settings.stages.filter(fits).map(({ command }) => command), cancelCommand].map(code).join(", ")
+  const commands = [...settings.stages.filter(fits).map(({ command }) => command), cancelCommand]
+  const offer = commands.map(code).join(", ")
   const advice = first([
+    [
+      cancel && named.length === 0,
+      `${code(text)} is not a stage, so nothing was stopped. Name one of ${names.map(code).join(", ")}, or none to stop all.`,
+    ],
+    [
+      named.length === 0 && settings.switchedOff.some((stage) => name === `/fs-${stage}`),
+      `${code(name)} is switched off. List its stage under \`stages\` in \`.flightsteer/config.yaml\`, and ask again.`,
+    ],
     [named.length === 0, `${code(name)} is not a command in this repository. Here you can use ${offer}.`],
     [!named.some(fits), `${code(name)} names no stage for ${itemNouns[kind]}. Here you can use ${offer}.`],
     [
@@ -54,18 +68,24 @@ const commandClaim = (event: ItemEvent, by: Account, { name, text }: Command, se
       `${code(name)} was not run. Turn \`kill_switch\` off in \`.flightsteer/config.yaml\`, and ask again.`,
     ],
   ])
-  return advice ? Claim.Advise({ by, advice }) : Claim.Start({ by, cause: name, stages: named.filter(fits) })
+  if (advice) return Claim.Advise({ by, advice })
+  const second = laterCommands(event.post?.body ?? "").find((later) => later !== name && commands.includes(later))
+  const remark = second && `Only a comment's first command counts. Post ${code(second)} as a comment of its own.`
+  return Claim.Start({ by, cause: name, stages: named.filter(fits), remark })
 }
 
-const postClaim = (event: ItemEvent, post: NonNullable<ItemEvent["post"]>, settings: Settings): Claim => {
-  const command = parseCommand(post.body)
-  if (command === undefined) return Claim.Ignore({ reason: "the comment does not open with a command" })
+/** Hands a comment to `claim` only if it is a command. */
+const postClaim = (event: ItemEvent, claim: (by: Account, command: Command) => Claim): Claim => {
+  const { post } = event
+  const command = post && parseCommand(post.body)
+  if (post === undefined || command === undefined)
+    return Claim.Ignore({ reason: "the comment does not open with a command" })
   const reason = first([
     [!/\.(created|submitted)$/.test(event.name), "only a new comment is a command"],
     [post.author.bot || event.sender.bot, "a bot's comment is never a command"],
     [!event.privileged, "a command belongs in the conversation, and this run may not reply to say so"],
   ])
-  return reason ? Claim.Ignore({ reason }) : commandClaim(event, post.author, command, settings)
+  return reason ? Claim.Ignore({ reason }) : claim(post.author, command)
 }
 
 const changeClaim = (event: ItemEvent, settings: Settings): Claim => {
@@ -92,7 +112,19 @@ const changeClaim = (event: ItemEvent, settings: Settings): Claim => {
 }
 
 export const claimOf = (event: ItemEvent, settings: Settings): Claim =>
-  event.post ? postClaim(event, event.post, settings) : changeClaim(event, settings)
+  event.post
+    ? postClaim(event, (by, command) => commandClaim(event, by, command, settings))
+    : changeClaim(event, settings)
+
+/** What an event asks for while the settings do not load. Nothing can start, since no stage's role is known. */
+export const claimWithout = (event: ItemEvent, { message }: SettingsError): Claim =>
+  postClaim(event, (by, { name }) => {
+    const remedy = name === cancelCommand ? "To stop a live run, cancel it under Actions." : "Mend that, and ask again."
+    return Claim.Advise({
+      by,
+      advice: `${code(name)} was not run, because of a fault in ${codeSpan(message)} ${remedy}`,
+    })
+  })
 
 /** Decides a claim, given the role of the account behind it and whether the head is in a fork. */
 export const decide = (claim: Claim, role: Role, fork: boolean): Routing => {
@@ -110,7 +142,7 @@ export const decide = (claim: Claim, role: Role, fork: boolean): Routing => {
     return refuse(
       `${code(claim.cause)} is for a stage that pushes, which it cannot do to a fork. Use a branch of this repository.`,
     )
-  return { stages, reason: `${claim.cause} for ${login}, who has the role ${role}` }
+  return { stages, reason: `${claim.cause} for ${login}, who has the role ${role}`, reply: claim.remark }
 }
 
 /** The Route job's outputs: the matrices of the workflow's two stage jobs, as JSON. */

@@ -1,6 +1,7 @@
 import { Either, ParseResult, Predicate, Schema } from "effect"
 import { type Document, isAlias, isNode, Lexer, LineCounter, Parser, parseDocument, visit } from "yaml"
-import { fullsendOnly } from "./harness-file.ts"
+import { fullsendOnly, homeOf } from "./harness-file.ts"
+import { nearMiss } from "./near-miss.ts"
 
 export class SettingsError extends Schema.TaggedError<SettingsError>()("SettingsError", { message: Schema.String }) {}
 
@@ -99,11 +100,17 @@ const complaint = ({ _tag, path, message }: ParseResult.ArrayFormatterIssue): st
     return `${key} is a fullsend key that Flightsteer does not support. ${fullsendOnly.get(key)}`
   const known = [...message.matchAll(/"(\w+)"/g)].map(([, name]) => name ?? "")
   if (known.length === 0) return `${key} is not a variable's name. Use letters, digits and _.`
-  const letters = (name: PropertyKey | undefined) =>
-    String(name)
-      .toLowerCase()
-      .replace(/[^a-z]/g, "")
-  const meant = known.find((name) => letters(name) === letters(path.at(-1)))
+  const written = String(path.at(-1))
+  const [block, inner] = written.split(".")
+  if (inner !== undefined && known.includes(block ?? ""))
+    return `${key} is not a known key. Put ${inner} on a line of its own, indented under ${block}.`
+  const home = path.length === 1 ? homeOf(written) : undefined
+  if (home !== undefined) return `${key} is not a known key here. It belongs in ${home}.`
+  const snake = written
+    .replace(/([a-z])([A-Z])/g, "$1_$2")
+    .replace(/[\s-]/g, "_")
+    .toLowerCase()
+  const meant = known.includes(snake) ? snake : nearMiss(snake, known)
   return `${key} is not a known key. ${meant ? `Write ${meant}.` : `The keys here are ${known.join(", ")}.`}`
 }
 

@@ -13,6 +13,10 @@ export interface Settings {
   readonly skipLabel: string
   /** The stages that are switched on. */
   readonly stages: ReadonlyArray<Harness>
+  /** The names of the others. */
+  readonly switchedOff: ReadonlyArray<string>
+  /** The names of the stages that ship with Flightsteer. */
+  readonly builtIn: ReadonlyArray<string>
 }
 
 type Checked<A> = Either.Either<A, SettingsError>
@@ -41,7 +45,7 @@ const yamlFiles = (folder: Folder): Checked<ReadonlyMap<string, string>> => {
     const refuse = (problem: string) => Either.left(fault(`${folder.path}/${name}`, problem))
     if (!stageName.test(stage))
       return refuse("is not a stage's name. Use a letter, then up to 39 letters, digits, - and _.")
-    if (found.has(stage)) return refuse(`says the same as ${found.get(stage)} by its name. Keep one of them.`)
+    if (found.has(stage)) return refuse(`and ${found.get(stage)} both define ${stage}. Keep one of them.`)
     if (found.size > limits.stages) return refuse(`is past the limit of ${limits.stages} stages. Remove some.`)
     found.set(stage, name)
   }
@@ -56,6 +60,8 @@ const contradiction = (stage: Harness): string | undefined => {
   const stray = stage.events.find((event) => !stage.items.includes(event.startsWith("issues.") ? "issue" : "pull"))
   if (stage.prompt === "") return "has no prompt. Name a file that holds one under agent, or write it under prompt."
   if (stage.command === cancelCommand) return `command ${cancelCommand} stops stages. Choose another.`
+  if (stage.sandbox.kind === "container" && stage.sandbox.image === undefined)
+    return "sandbox: container needs an image. Name one."
   if (stage.items.length === 0) return "items is empty. List pull, issue or both."
   if (stage.publish !== "comment" && stage.items.includes("issue"))
     return `items lists issue, but publish: ${stage.publish} needs a pull request. Remove issue.`
@@ -77,7 +83,15 @@ const resolveStage = (name: string, layers: Layers, builtIn: Folder, own: Folder
     ]
     for (const [key, target] of named)
       if (target !== undefined && !own.has(target))
-        return yield* Either.left(fault(path, `${key} names ${own.path}/${target}, which is not a file.`))
+        return yield* Either.left(
+          fault(
+            path,
+            `${key} names ${own.path}/${target}, which is not a file.${key === "agent" && !target.includes(".") ? " To choose the CLI, write runtime." : ""}`,
+          ),
+        )
+    const word = mine.prompt?.trim() ?? ""
+    if (/^\S+$/.test(word) && (/\.(md|txt)$/i.test(word) || own.has(word)))
+      return yield* Either.left(fault(path, `prompt holds the text itself. To use the file, write agent: ${word}`))
     if (base.publish !== undefined && file.publish !== base.publish)
       return yield* Either.left(fault(path, "publish is fixed for a built-in stage. Give yours another name."))
 
@@ -142,6 +156,8 @@ export const resolveSettings = (builtIn: Folder, own: Folder): Checked<Settings>
       bots: (config.bots ?? []).map((bot) => `${bot.toLowerCase().replace(/^@|\[bot\]$/g, "")}[bot]`),
       skipLabel: config.skip_label ?? "flightsteer-skip",
       stages,
+      builtIn: [...shipped.keys()],
+      switchedOff: names.filter((name) => !enabled.includes(name)),
     }
   })
 

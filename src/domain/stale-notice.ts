@@ -1,7 +1,9 @@
-/** It stands on the line after a result's marker. */
-export const staleNotice =
-  "> **Stale:** this item changed after it was read. This result is for the earlier state, and approves nothing."
+const opening = "> **Stale:** "
 
-export const isMarkedStale = (body: string): boolean => body.slice(body.indexOf("\n") + 1).startsWith(staleNotice)
+/** It stands on the line after a result's marker. No job is queued for a change that starts no run of the stage. */
+export const staleNotice = (command: string): string =>
+  `${opening}this item changed after it was read. This result is for the earlier state, and approves nothing. If no newer one follows, comment \`${command}\`.`
 
-export const markStale = (body: string): string => body.replace("\n", `\n${staleNotice}\n\n`)
+export const isMarkedStale = (body: string): boolean => body.startsWith(opening, body.indexOf("\n") + 1)
+
+export const markStale = (body: string, command: string): string => body.replace("\n", `\n${staleNotice(command)}\n\n`)

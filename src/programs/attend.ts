@@ -47,10 +47,14 @@ const decide = Effect.fnUntraced(function* ({ ledger, watcher }: Shift) {
 /** Records what ends without a result. A job with nothing to record leaves no comment. */
 const close = Effect.fnUntraced(function* (shift: Shift, now: Now, halt: Halt | undefined) {
   const { closed } = claimsOn((yield* shift.ledger).shown, now)
-  if (closed.length === 0 && (yield* Ref.get(shift.metrics)).iterations === 0) return
+  const worked = (yield* Ref.get(shift.metrics)).iterations > 0
+  if (closed.length === 0 && !worked) return
   const consumed = halt?.runs.map(({ runId }) => runId) ?? []
   const receipt = yield* shift.draft(now, { fates: closed, consumed, stop: halt?.stop })
-  yield* shift.file(receipt, halt?.reason ?? "closed what was left open")
+  yield* shift.file(
+    receipt,
+    halt === undefined ? "closed what was left open" : `${halt.reason}${worked ? "" : ", with no agent running"}`,
+  )
 })
 
 const work = Effect.fnUntraced(function* <E, R>(shift: Shift, serve: Serve<E, R>) {

@@ -5,8 +5,9 @@ import { type Covers, describeCoverage } from "../domain/receipt.ts"
 import { isMarkedStale, markStale } from "../domain/stale-notice.ts"
 import { isStale } from "../domain/state.ts"
 import { Forge, type ForgeError, isLasting } from "../services/forge.ts"
+import { orWarn } from "./or-warn.ts"
 import type { Published } from "./publish.ts"
-import { orWarn, type Shift } from "./shift.ts"
+import type { Shift } from "./shift.ts"
 
 /** An outage must leave the receipt unwritten, so that a later job repeats the step. A refusal would only recur. */
 const unlessRefused = (what: string) => (effect: Effect.Effect<void, ForgeError>) =>
@@ -55,7 +56,7 @@ const finish = Effect.fnUntraced(function* (shift: Shift, { receipt, post }: Pub
     )
   }
   if (stale && !isMarkedStale(post.body)) {
-    const body = markStale(post.body)
+    const body = markStale(post.body, harness.command)
     const edit =
       receipt.publication?.kind === "review"
         ? forge.editReview(job.item, post.id, body)

@@ -2,7 +2,8 @@ import { Effect, Either } from "effect"
 import type { Diagnosis } from "../domain/diagnosis.ts"
 import type { Harness } from "../domain/harness.ts"
 import { editable, fileDigest, manifestPath, parseManifest } from "../domain/installation.ts"
-import { actionFolder, workflowPath } from "../domain/workflow.ts"
+import { checkSettings } from "../domain/settings-check.ts"
+import { actionFolder, settingsFolder, workflowPath } from "../domain/workflow.ts"
 import { checkWorkflow } from "../domain/workflow-check.ts"
 import { Credentials } from "../services/credentials.ts"
 import { Project } from "../services/project.ts"
@@ -20,13 +21,12 @@ export const probe = <R>(
     onSuccess: (text) => diagnosis(subject, "ok", text),
   })
 
-const workflow = Effect.fnUntraced(function* (stages: ReadonlyArray<Harness>) {
-  const text = yield* (yield* Project).read(workflowPath)
+const workflow = (text: string | undefined, stages: ReadonlyArray<Harness>) => {
   if (text === undefined)
     return [diagnosis("workflow", "fault", `There is no ${workflowPath}. Run \`flightsteer init\`.`)]
-  const findings = checkWorkflow(text, stages)
-  return findings.length > 0 ? findings : [diagnosis("workflow", "ok", workflowPath)]
-})
+  const found = checkWorkflow(text, stages)
+  return found.length > 0 ? found : [diagnosis("workflow", "ok", workflowPath)]
+}
 
 const action = Effect.gen(function* () {
   const project = yield* Project
@@ -45,16 +45,14 @@ const action = Effect.gen(function* () {
 
 /** Checks the repository's files. It also gives the stages, for the checks of this machine. */
 export const checkProject = Effect.gen(function* () {
-  const settings = yield* Effect.either((yield* Project).settings())
+  const project = yield* Project
+  const text = yield* project.read(workflowPath)
+  const settings = yield* Effect.either(project.settings())
   const stages: ReadonlyArray<Harness> = Either.isRight(settings) ? settings.right.stages : []
-  const harnesses = Either.match(settings, {
-    onLeft: ({ message }) => diagnosis("harnesses", "fault", message),
-    onRight: ({ killSwitch }) =>
-      killSwitch || stages.length === 0
-        ? diagnosis("harnesses", "warning", "No stage can start. See kill_switch and stages in config.yaml.")
-        : diagnosis("harnesses", "ok", stages.map(({ stage }) => stage).join(", ")),
-  })
-  return { stages, findings: [...(yield* workflow(stages)), yield* action, harnesses] }
+  const harnesses = Either.isLeft(settings)
+    ? [diagnosis("harnesses", "fault", settings.left.message)]
+    : checkSettings(settings.right, { files: yield* project.list(settingsFolder), workflow: text ?? "" })
+  return { stages, findings: [...workflow(text, stages), yield* action, ...harnesses] }
 })
 
 /** Checks one stage's CLI and its key. It sends nothing to the model. */

@@ -1,7 +1,7 @@
 import { Effect, Schema } from "effect"
 import type { Change, Diff } from "../domain/diff.ts"
 import type { Item } from "../domain/item.ts"
-import { commitMessage, commitRemarks, type Provenance, renderComment } from "../domain/publication.ts"
+import { commitMessage, commitRemarks, type Imprint, renderComment } from "../domain/publication.ts"
 import { published, type Receipt, resultMarker } from "../domain/receipt.ts"
 import type { CommitResult, Result, ReviewResult } from "../domain/result.ts"
 import { eventFor, isOnDiff, type ReviewEvent, renderReview } from "../domain/review.ts"
@@ -22,10 +22,10 @@ export interface Published {
   readonly post: { readonly id: number; readonly body: string; readonly approves: boolean } | undefined
 }
 
-export interface Manuscript extends Provenance {
+export interface Manuscript extends Imprint {
   readonly item: Item
   readonly result: Result
-  readonly read: Diff | Provenance["read"]
+  readonly read: Diff | Imprint["read"]
   /** The diff at the head that is covered. */
   readonly diff: Diff | undefined
   readonly change: Change | undefined
@@ -110,12 +110,8 @@ const postCommit = Effect.fnUntraced(function* (
     ),
   )
   const pushed = published(receipt, { kind: "commit", id: commit })
-  const provenance = { ...manuscript, receipt: pushed, stale: false }
-  yield* postComment(
-    shift,
-    pushed,
-    renderComment(provenance, result.summary, commitRemarks(result, commit, byJobToken)),
-  )
+  const imprint = { ...manuscript, receipt: pushed, stale: false }
+  yield* postComment(shift, pushed, renderComment(imprint, result.summary, commitRemarks(result, commit, byJobToken)))
   const done: Published = { receipt: pushed, post: undefined }
   return done
 })

@@ -1,9 +1,11 @@
 import { Effect } from "effect"
 import type { ItemEvent } from "../domain/event.ts"
 import { type Harness, writes } from "../domain/harness.ts"
-import { claimOf, decide, type Routing } from "../domain/routing.ts"
+import { Claim, claimOf, claimWithout, decide, type Routing } from "../domain/routing.ts"
 import type { Settings } from "../domain/settings.ts"
+import type { SettingsError } from "../domain/settings-file.ts"
 import { Forge } from "../services/forge.ts"
+import { orWarn } from "./or-warn.ts"
 
 export interface RouteInput {
   /** Absent for an event that is not about an item. */
@@ -20,24 +22,31 @@ const replyOnce = Effect.fn("replyOnce")(function* (item: number, post: number, 
   yield* forge.comment(item, `${text} ${mark}`, "job")
 })
 
-/** Authorizes an event and chooses its stages. It fails if it cannot decide: a green run would drop the command. */
-export const route = Effect.fn("route")(function* ({ event, settings, attempt }: RouteInput) {
-  if (event === undefined) return { stages: [], reason: "the event is not about a pull request or an issue" }
-  const claim = claimOf(event, settings)
-  if (claim._tag === "Ignore") return decide(claim, "none", false)
-
+/** Decides a claim by its author's role, and answers a command. */
+const authorize = Effect.fnUntraced(function* ({ item, post }: ItemEvent, claim: Claim, attempt: number) {
+  if (Claim.$is("Ignore")(claim)) return decide(claim, "none", false)
   const forge = yield* Forge
-  const { item, post } = event
   // A bot has no role to look up. Only one that the settings list gets this far.
   const role = claim.by.bot ? "write" : yield* forge.role(claim.by.login)
   const wouldPush = item.kind === "pull" && decide(claim, role, false).stages.some(writes)
-  const routing: Routing = decide(claim, role, wouldPush && (item.fork ?? (yield* forge.isFork(item.number))))
-
-  if (post !== undefined) {
-    const answer = routing.reply
-      ? replyOnce(item.number, post.id, routing.reply, attempt)
-      : Effect.when(forge.react(post.id), () => routing.stages.length > 0)
-    yield* Effect.catchAll(answer, (error) => Effect.logWarning(`Could not answer the command. ${error.message}`))
-  }
+  const routing = decide(claim, role, wouldPush && (item.fork ?? (yield* forge.isFork(item.number))))
+  if (post !== undefined && routing.stages.length > 0) yield* orWarn("react to the command")(forge.react(post.id))
+  if (post !== undefined && routing.reply !== undefined)
+    yield* orWarn("reply to the command")(replyOnce(item.number, post.id, routing.reply, attempt))
   return routing
+})
+
+/** Authorizes an event and chooses its stages. It fails if it cannot decide: a green run would drop the command. */
+export const route = Effect.fn("route")(function* ({ event, settings, attempt }: RouteInput) {
+  const nothing: Routing = { stages: [], reason: "the event is not about a pull request or an issue" }
+  return event === undefined ? nothing : yield* authorize(event, claimOf(event, settings), attempt)
+})
+
+/** Stands in for `route` while the settings do not load: it tells a command's author why, and fails. */
+export const turnAway = Effect.fn("turnAway")(function* (
+  { event, attempt }: Omit<RouteInput, "settings">,
+  fault: SettingsError,
+) {
+  if (event !== undefined) yield* orWarn("reply to the command")(authorize(event, claimWithout(event, fault), attempt))
+  return yield* fault
 })

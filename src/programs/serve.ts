@@ -39,7 +39,7 @@ const release = Effect.fnUntraced(function* (
   shift: Shift,
   desk: Desk,
   now: Now,
-  work: Omit<Manuscript, "receipt" | "stale" | "item"> & {
+  work: Omit<Manuscript, "receipt" | "command" | "stale" | "item"> & {
     readonly shown: Shown
     readonly answered: ReadonlyArray<Request>
     readonly covers: Covers
@@ -48,7 +48,13 @@ const release = Effect.fnUntraced(function* (
   const { shown, covers } = work
   const fates = [...work.answered.map((request) => fateOf(request, "answered")), ...partingFates(shown, now, "failed")]
   const receipt = yield* shift.draft(now, { fates, consumed: [...shown.runs], covers })
-  const manuscript = { ...work, receipt, item: now.item, stale: isStale(covers.state, now.item) }
+  const manuscript = {
+    ...work,
+    receipt,
+    command: shift.harness.command,
+    item: now.item,
+    stale: isStale(covers.state, now.item),
+  }
   yield* conclude(shift, yield* publish(shift, desk, manuscript))
 })
 

@@ -6,6 +6,7 @@ import { type Receipt, receiptMarkers, renderReceipt } from "../domain/receipt.t
 import type { Now } from "../domain/request.ts"
 import { Forge, type ForgeError } from "../services/forge.ts"
 import { type Assignment, type Lookout, makeLookout } from "./lookout.ts"
+import { orWarn } from "./or-warn.ts"
 import { postOnce } from "./post-once.ts"
 import { makeStatusBoard, type StatusBoard } from "./status-board.ts"
 import { makeWatcher, type Watcher } from "./watch.ts"
@@ -24,10 +25,6 @@ export interface Shift extends Assignment {
   /** Posts a receipt, once, and folds away the stage's earlier ones. */
   readonly file: (receipt: Receipt, outcome: string) => Effect.Effect<void, ForgeError>
 }
-
-/** For a write that the guarantees do not need. */
-export const orWarn = (what: string) => (effect: Effect.Effect<void, ForgeError>) =>
-  Effect.catchAll(effect, ({ message }) => Effect.logWarning(`Could not ${what}: ${message}`))
 
 export const beginShift = Effect.fn("beginShift")(function* (assignment: Assignment) {
   const { harness, job } = assignment

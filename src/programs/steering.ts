@@ -1,5 +1,5 @@
 import { Clock, Data, Duration, Effect, Ref } from "effect"
-import { type Cap, nearCap, shareOf } from "../domain/budget.ts"
+import { type Cap, nearCap, shareOf, steeringFloor } from "../domain/budget.ts"
 import { type Coverage, promised } from "../domain/conversation.ts"
 import { type Audience, causesOf, consume, Decision, Doubt, type Update } from "../domain/reconcile.ts"
 import { isOnlyPush, isSameDiff } from "../domain/start.ts"
@@ -18,9 +18,6 @@ export interface Limits {
   readonly deadline: number
   readonly cap: Cap
 }
-
-/** With less time than this left, an update waits for the next job. */
-const floor = Duration.minutes(5)
 
 const isStop = (doubt: Doubt) => Doubt.$is("Command")(doubt) && doubt.stop
 
@@ -42,14 +39,19 @@ export const makeSteering = Effect.fn("makeSteering")(function* (
   const { steering: mode } = yield* Steerer
   const allowance = yield* Ref.make({ sent: 0, most: (yield* isSteered(shift)) ? harness.steer.maxSteers : 0 })
 
+  const tell = yield* Effect.cachedFunction((why: string) => Effect.logInfo(`No more steers, because ${why}.`))
   const isOpen = Effect.gen(function* () {
     const { sent, most } = yield* Ref.get(allowance)
-    return (
-      sent < most &&
-      (yield* Ref.get(dialogue.state)).abandoned.size === 0 &&
-      limits.deadline - (yield* Clock.currentTimeMillis) >= Duration.toMillis(floor) &&
-      shareOf(limits.cap, (yield* Ref.get(metrics)).usage) < nearCap
-    )
+    const left = limits.deadline - (yield* Clock.currentTimeMillis)
+    const conditions: ReadonlyArray<readonly [holds: boolean, otherwise: string]> = [
+      [sent < most, most === 0 ? "steering is off" : "max_steers is reached"],
+      [(yield* Ref.get(dialogue.state)).abandoned.size === 0, "one was not delivered"],
+      [left >= Duration.toMillis(steeringFloor), "too little of timeout_minutes is left"],
+      [shareOf(limits.cap, (yield* Ref.get(metrics)).usage) < nearCap, "the spending cap is near"],
+    ]
+    const why = conditions.find(([holds]) => !holds)?.[1]
+    if (why !== undefined) yield* tell(why)
+    return why === undefined
   })
 
   /** Covers more without a word to the agent. */

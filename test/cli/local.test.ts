@@ -88,6 +88,6 @@ describe("run --local", () => {
     expect(await refusal(folderWith())).toContain("needs a git repository")
     expect(await refusal(cwd, ["review", "--base", "nope"])).toContain("There is no nope")
     expect(await refusal(cwd, ["review", "--base", "topic"])).toContain("has no commit that topic lacks")
-    expect(await refusal(cwd, ["fix"])).toContain("fix is not one")
+    expect(await refusal(cwd, ["fix"])).toContain("cannot run fix: it runs no stage that commits")
   })
 })

@@ -58,6 +58,14 @@ describe("steer and cancel", () => {
     expect(posts).toEqual([[item, body, "token first"]])
   })
 
+  it("cancel works in a clone whose settings do not load, and warns of them", async () => {
+    const { posts, run } = await setUp()
+    const cwd = clone({ origin: "git@github.com:acme/shop.git" })
+    writeFileSync(join(cwd, ".flightsteer/docs.yaml"), "promt: x")
+    expect(await run(["cancel", "#12"], { cwd })).toMatchObject({ code: 0, stderr: expect.stringContaining("promt") })
+    expect(posts).toEqual([["12", "/fs-cancel", "token first"]])
+  })
+
   it.each([
     [["steer", pull, " \n"], 1, "blank"],
     [["steer", pull, "x".repeat(65_530)], 1, "does not fit"],

@@ -36,5 +36,8 @@ it.each([
   ["", ["review", "fix"]],
   ["Fix, please", ["fix"]],
   ["/fs-review", ["review"]],
+  ["reveiw.", []],
+  ["it", ["review", "fix"]],
+  ["now", ["review", "fix"]],
   ["fixes are not needed", ["review", "fix"]],
 ])("/fs-cancel %s names %j", (text, named) => expect(stagesToCancel(text, ["review", "fix"])).toEqual(named))

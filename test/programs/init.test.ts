@@ -25,12 +25,14 @@ const clone = (files = {}) => {
         projectLayer({ directory: join(root, "deep"), env: process.env, action: folderWith(shipped) }),
       ),
     )
+  const found = async (wanted) =>
+    (await run(checkProject)).findings.filter(({ level }) => level === wanted).map(({ text }) => text)
   return {
     root,
     at: (path) => join(root, path),
     read: (path) => readFileSync(join(root, path), "utf8"),
-    faults: async () =>
-      (await run(checkProject)).findings.filter(({ level }) => level === "fault").map(({ text }) => text),
+    faults: () => found("fault"),
+    warnings: () => found("warning"),
     init: async (options = {}, shipped = first) => {
       const { files } = await run(init({ workflow: {}, force: false, ...options }), shipped)
       return Object.fromEntries(files.map(({ path, outcome }) => [path, outcome]))
@@ -122,6 +124,25 @@ it("doctor names a damaged action, an ignored one and a wrong harness", async ()
   expect(await repo.faults()).toEqual([
     expect.stringContaining("old.mjs is missing or has changed"),
     expect.stringContaining("fix.yaml: modle"),
+  ])
+})
+
+it("doctor warns of settings that are valid, and probably not what was meant", async () => {
+  const repo = clone({
+    ".flightsteer/docs.yaml.txt": "prompt: x",
+    ".flightsteer/fix.yaml.bak": "",
+    ".flightsteer/reveiw.yaml": "prompt: x",
+    ".flightsteer/fix.yaml": "timeout_minutes: 5\nenv: {runner: {A: '${TRACKER} ${GITHUB_SHA} ${OPENAI_API_KEY}'}}",
+  })
+  await repo.init()
+  expect([await repo.faults(), await repo.warnings()]).toEqual([
+    [],
+    [
+      ".flightsteer/docs.yaml.txt is not read. End its name in .yaml.",
+      "fix is never steered. Give it more than 5 minutes.",
+      expect.stringContaining("fix uses ${TRACKER}."),
+      expect.stringContaining("name the file review.yaml"),
+    ],
   ])
 })
 

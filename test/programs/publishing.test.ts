@@ -212,7 +212,7 @@ describe("the other stages", () => {
 
   it("stages never skip on each other's receipts", async () => {
     const files = {
-      "audit.yaml": "prompt: audit.md\nitems: [pull]\nevents: [pull_request.opened]",
+      "audit.yaml": "agent: audit.md\nitems: [pull]\nevents: [pull_request.opened]",
       "audit.md": "Audit it.",
     }
     const { results } = await story({ files })

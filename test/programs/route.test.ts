@@ -4,7 +4,7 @@ import { describe, expect, it } from "vitest"
 import { decodeEvent, jobSubject } from "../../src/domain/event.ts"
 import { routeOutputs } from "../../src/domain/routing.ts"
 import { settingsFromText } from "../../src/layers/local/settings.ts"
-import { route } from "../../src/programs/route.ts"
+import { route, turnAway } from "../../src/programs/route.ts"
 import { Forge, ForgeError } from "../../src/services/forge.ts"
 import { commentPayload, issuePayload, pullPayload, repository } from "../support/payloads.ts"
 
@@ -17,7 +17,8 @@ const routed = (name, payload, { files = {}, fork = false, attempt = 1, comments
   const call = (text, answer) => Effect.sync(() => (calls.push(text), answer))
   return Effect.gen(function* () {
     const event = yield* decodeEvent(name, payload, repository)
-    const routing = yield* route({ event, settings: yield* settingsFromText(files), attempt })
+    const settings = yield* Effect.catchAll(settingsFromText(files), (fault) => turnAway({ event, attempt }, fault))
+    const routing = yield* route({ event, settings, attempt })
     return { ...routing, names: routing.stages.map(({ stage }) => stage), calls, comments }
   }).pipe(
     Effect.provideService(Forge, {
@@ -169,6 +170,13 @@ describe("a command", () => {
     ["/fs-review", { on: "issue" }, {}, "no stage for an issue. Here you can use `/fs-triage`"],
     ["/fs-triage", {}, {}, "no stage for a pull request"],
     ["/fs-cancel triage", {}, {}, "no stage for a pull request"],
+    [
+      "/fs-cancel reveiw",
+      {},
+      {},
+      "`reveiw` is not a stage, so nothing was stopped. Name one of `fix`, `review`, `triage`",
+    ],
+    ["/fs-fix", {}, config("stages: [review]"), "`/fs-fix` is switched off"],
     ["/fs-review", { state: "closed" }, {}, "Reopen it"],
     ["/fs-review", {}, config("kill_switch: true"), "kill_switch"],
     ["/fs-fix", { by: "triager" }, {}, "needs the write role"],
@@ -195,6 +203,29 @@ describe("a command", () => {
       comments: [{ body: expect.stringContaining("in the conversation") }],
     })
     expect((await routed(name, pullPayload(action, { top, fork: true }))).calls).toEqual([])
+  })
+
+  it("that shares its comment with another starts its own stage, and the reply names the other", async () => {
+    expect(await comment("/fs-review first\r\n/fs-fix second")).toMatchObject({
+      names: ["review"],
+      calls: ["role writer", "react 99", "comment"],
+      comments: [{ body: expect.stringContaining("Post `/fs-fix` as a comment of its own.") }],
+    })
+    for (const body of ["/fs-cancel /fs-review", "/fs-review\n/fs-review", "/fs-review\n/fs-nope"])
+      expect(await comment(body)).toMatchObject({ names: ["review"], comments: [] })
+  })
+
+  it.each([
+    ["/fs-review", "Mend that, and ask again."],
+    ["/fs-cancel", "cancel it under Actions."],
+  ])("%s gets a reply while the settings do not load, a stranger none, and Route fails", async (body, remedy) => {
+    const broken = { files: { "docs.yaml": "promt: x" } }
+    const comments = []
+    await expect(comment(body, { by: "outsider" }, { ...broken, comments })).rejects.toThrow("docs.yaml: promt")
+    expect(comments).toEqual([])
+    await expect(comment(body, {}, { ...broken, comments })).rejects.toThrow("docs.yaml: promt")
+    expect(comments).toEqual([{ body: expect.stringMatching(/^`[^\n]+`\.flightsteer\/docs\.yaml: promt[^\n]+$/) }])
+    expect(comments[0].body).toContain(remedy)
   })
 
   it("is answered once, whichever attempt gets to it", async () => {

@@ -48,15 +48,16 @@ describe("steering", () => {
   })
 
   it("does not steer with less than five minutes left", async () => {
-    const { kinds } = await story({ files: { "review.yaml": "timeout_minutes: 14" }, events: { 600: push() } })
+    const { kinds, log } = await story({ files: { "review.yaml": "timeout_minutes: 14" }, events: { 600: push() } })
     expect(kinds).toEqual(["cold", "warm"])
+    expect(log).toContain("No more steers, because too little of timeout_minutes is left.")
   })
 
   it("waits at most a minute for a run that never comes", async () => {
     const faults = { event: ({ action }) => (action === "synchronize" ? "no-run" : undefined) }
     const { results, item, model } = await story({ faults, events: { 639: push() } })
     expect(results.map(({ at }) => at <= 701)).toEqual([true])
-    expect(item.reviews[0].body).toContain("**Stale:**")
+    expect(item.reviews[0].body).toMatch(/\*\*Stale:\*\*.*comment `\/fs-review`/)
     expect(model.statuses.map(({ sha }) => sha)).toEqual([item.pull.heads[0].sha])
   })
 

@@ -1,4 +1,5 @@
 import { Effect, Record } from "effect"
+import { variableReference } from "../../domain/harness.ts"
 import { HookError } from "../../services/hooks.ts"
 import { providers } from "../credentials/providers.ts"
 import { makeSecrets } from "../credentials/secrets.ts"
@@ -31,14 +32,13 @@ export const hostVariables = (env: Environment) => {
   const sandbox = guard(env, [...tokens, ...keys], "a token of the job or a key, which never enters the sandbox")
 
   const expand = (where: string, text: string): Effect.Effect<string, HookError> => {
-    const reference = /\$\{([A-Za-z_]\w*)\}/g
     const value = (name = "") => (Object.hasOwn(env, name) ? env[name] : undefined)
-    const unset = [...text.matchAll(reference)].find(([, name]) => value(name) === undefined)
+    const unset = [...text.matchAll(variableReference)].find(([, name]) => value(name) === undefined)
     return unset
       ? Effect.fail(
           new HookError({ message: `${where} uses ${unset[0]}, which is not set. Add it to the step's env.` }),
         )
-      : Effect.succeed(text.replace(reference, (_, name: string) => value(name) ?? ""))
+      : Effect.succeed(text.replace(variableReference, (_, name: string) => value(name) ?? ""))
   }
 
   const expandAll = (block: string, values: Readonly<Record<string, string>>, { admit }: typeof scripts) =>

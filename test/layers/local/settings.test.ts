@@ -109,7 +109,14 @@ describe("settings", () => {
 describe("a wrong file is refused in one line that names it", () => {
   const laughs = Array.from({ length: 30 }, (_, n) => `a${n + 1}: &a${n + 1} [${Array(9).fill(`*a${n}`).join()}]`)
   it.each([
-    ["modle: x", "modle is not a known key. The keys here are agent, prompt"],
+    ["colour: x", "colour is not a known key. The keys here are agent, prompt"],
+    ["modle: x", "modle is not a known key. Write mode"],
+    ["timeout_minuts: 5", "Write timeout_minutes."],
+    ["steer.max_steers: 3", "Put max_steers on a line of its own, indented under steer."],
+    ["kill_switch: true", "It belongs in config.yaml."],
+    ["prompt: review.md", "To use the file, write agent: review.md"],
+    ["agent: claude", "To choose the CLI, write runtime."],
+    ["sandbox: container", "needs an image"],
     ["Timeout-Minutes: 5", "Write timeout_minutes."],
     ["steer: {maxSteers: 1}", "steer.maxSteers is not a known key. Write max_steers."],
     ["modle:\n  a: b", "modle is not a known key"],
@@ -170,11 +177,17 @@ describe("a wrong file is refused in one line that names it", () => {
     [{ "fix.yaml": "", "fix.yml": "" }, "Keep one"],
     [{ "config.yaml": "stages: [reveiw]" }, "config.yaml: stages lists reveiw"],
     [{ "config.yaml": "roles: [coder]" }, "config.yaml: roles is a fullsend key"],
-    [{ "config.yaml": "publish: commit" }, "config.yaml: publish is not a known key"],
+    [
+      { "config.yaml": "publish: commit" },
+      "config.yaml: publish is not a known key here. It belongs in a stage's file",
+    ],
     [withSchema("{,}"), "s.json: is not valid JSON"],
     [withSchema("[]"), "s.json: must hold a JSON object"],
     [withSchema('{"type":"thing"}'), "s.json: is not a JSON Schema"],
     [withSchema('{"$async":true}'), "s.json: is not a JSON Schema"],
+    ...['{"type":"array"}', '{"additionalProperties":false}', '{"properties":{"comment":{"type":"number"}}}'].map(
+      (schema) => [withSchema(schema), "s.json: must allow an object with the text comment"],
+    ),
     [Object.fromEntries(Array.from({ length: 60 }, (_, n) => [`s${n}.yaml`, "prompt: x"])), "limit of 50 stages"],
   ])("other case %#", async (files, problem) => expect(await refusal(files)).toContain(problem))
 })
