@@ -96,8 +96,10 @@ describe("the manual", () => {
     )
   })
 
-  it("shows the example that the tests run, and only names that the package exports", () => {
-    expect(blocks("docs/embedding.md", "ts")).toEqual([read("examples/embedding/watch-item.ts")])
+  it("shows the examples that the tests run, and only names that the package exports", () => {
+    expect(blocks("docs/embedding.md", "ts")).toEqual(
+      ["watch-item", "try-stage"].map((name) => read(`examples/embedding/${name}.ts`)),
+    )
     const table =
       read("docs/embedding.md")
         .match(/^\| `.*/gm)

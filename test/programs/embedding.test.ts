@@ -24,6 +24,7 @@ import {
 } from "flightsteer/testing"
 import { describe, expect, it } from "vitest"
 import { parrot } from "../../examples/embedding/parrot-runtime.ts"
+import { tryStage } from "../../examples/embedding/try-stage.ts"
 import { watchItem } from "../../examples/embedding/watch-item.ts"
 import { folderWith } from "../support/folder.ts"
 import { push, say, story } from "../support/story.ts"
@@ -94,6 +95,14 @@ describe("the examples", () => {
     }
     await story({ program: (assignment) => watchItem(assignment, hear), events })
     expect(heard).toEqual([[true], [true], [false, "yes"]])
+  })
+
+  it("a repository's own stage is tried with no key", async () => {
+    const { results, heads, messages } = await Effect.runPromise(
+      tryStage("examples/docs-stage", "/fs-docs the README too"),
+    )
+    expect(results.filter(({ stage }) => stage === "docs")).toMatchObject([{ head: heads[1] }])
+    expect(messages.map(({ text }) => text).join()).toContain("Instruction from @author: the README too")
   })
 
   it("a runtime from outside is steered", async () => {
