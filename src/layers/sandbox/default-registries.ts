@@ -27,6 +27,12 @@ export const defaultRegistries = (
   }
   const printed = (...argv: HostCommand["argv"]) => succeed(argv[0], { argv, env, cwd: "/" })
 
+  // RubyGems and Bundler read their default source's index from a subdomain of it.
+  const gems = Effect.map(
+    printed("gem", "sources"),
+    (sources) => `${sources} ${sources.replaceAll("://", "://index.")}`,
+  )
+
   /** Cargo and Maven name their registry only when they cannot reach it. */
   const complaint = Effect.fnUntraced(function* (address: RegExp, argv: (scratch: string) => HostCommand["argv"]) {
     const { stdout, stderr } = yield* run({ argv: argv(yield* scratchFolder("registry")), env, cwd: "/" })
@@ -51,7 +57,7 @@ export const defaultRegistries = (
     printed("yarn", "config", "get", "registry"),
     printed("sh", "-c", '[ -n "$PIP_INDEX_URL" ] || python3 -c "$0"', pipDefaults),
     printed("sh", "-c", 'go env GOPROXY && echo "https://$(go env GOSUMDB)"'),
-    printed("gem", "sources"),
+    gems,
     ...(cargoSettings in configured.files ? [] : [cargo]),
     maven,
   ].map((answer) =>

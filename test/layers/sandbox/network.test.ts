@@ -192,6 +192,13 @@ describe("the host's registries", () => {
     }),
   )
 
+  it.live("include the host of RubyGems' index", () =>
+    Effect.gen(function* () {
+      const rules = yield* asked({ PATH: folderWith({ gem: "#!/bin/sh\necho https://ruby.invalid/" }) })
+      expect(rules.map(({ hostname }) => hostname)).toEqual(["ruby.invalid", "index.ruby.invalid"])
+    }),
+  )
+
   it.live("are, for Cargo and Maven, the ones that each says it cannot reach", () =>
     Effect.gen(function* () {
       const PATH = folderWith({
