@@ -46,10 +46,10 @@ export const appTokens = ({ appId, pem, env, fetch }: App) => {
     if (appId === undefined || pem === undefined)
       return yield* failed("set both FLIGHTSTEER_APP_ID and FLIGHTSTEER_APP_PRIVATE_KEY, or neither.")
     // Unlike `auth({ type: "installation" })`, the hook makes up for a runner whose clock is wrong.
-    const { hook } = createAppAuth({ appId, privateKey: yield* readKey(pem), request, log: quiet })
+    const auth = createAppAuth({ appId, privateKey: yield* readKey(pem), request, log: quiet })
     const ask = <A, I>(answer: Schema.Schema<A, I>, route: string, parameters: object) =>
       Effect.tryPromise({
-        try: (signal) => hook(request, route, { ...parameters, request: { signal } }),
+        try: (signal) => auth.hook(request, route, { ...parameters, request: { signal } }),
         catch: (cause) => (cause instanceof Error ? cause.message : String(cause)),
       }).pipe(
         Effect.flatMap(({ data }) => Effect.mapError(Schema.decodeUnknown(answer)(data), () => "Its answer held none")),

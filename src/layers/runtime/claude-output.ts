@@ -38,6 +38,7 @@ export const System = Union(
       "status",
       "model_refusal_no_fallback",
       "ui_invalidate",
+      "per_turn_effort_changed",
       "thinking_tokens",
       "permission_denied",
       "task_started",

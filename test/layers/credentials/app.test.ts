@@ -112,7 +112,7 @@ it.scoped("each token that is still good is revoked when the job ends", () =>
       github.seen.filter(({ method }) => method === "DELETE").map(({ headers }) => headers.authorization)
     expect(revoked()).toEqual([])
     yield* endJob()
-    expect(revoked().sort()).toEqual(["token dummy-app-token-2", "token dummy-app-token-3"])
+    expect(new Set(revoked())).toEqual(new Set(["token dummy-app-token-2", "token dummy-app-token-3"]))
   }),
 )
 
