@@ -108,4 +108,5 @@ export const mutants = [
   mutant("takes a result for another base as current", "domain/state", '["head", "base"]', '["head"]', /retarget/),
   mutant("starts warm on another base", "domain/start", 'update.changed.includes("base")', "false", /release/),
   mutant("sets a green status for another base", "programs/conclude", "state.base !== pull?.base", "false", /retarget/),
+  mutant("records its cost twice", "programs/shift", "receipts.some(isLast)", "false", /cancel-run[^}]*"post"/),
 ]

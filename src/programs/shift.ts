@@ -45,16 +45,21 @@ export const beginShift = Effect.fn("beginShift")(function* (assignment: Assignm
     metrics,
     ledger,
     draft: Effect.fnUntraced(function* (now, parts) {
-      const { shown } = yield* ledger
+      const { shown, receipts } = yield* ledger
+      const idOf = (draft: number) => `${job.runId}.${job.attempt}.${draft}`
+      const draft = yield* Ref.updateAndGet(drafts, (n) => n + 1)
+      // A job can be cancelled as a receipt lands. That one holds the cost, though it was never filed.
+      const isLast = ({ id }: Receipt) => id === idOf(draft - 1)
+      const paid = receipts.some(isLast) && !(yield* Ref.get(filed)).some(isLast)
       return {
         v: 1,
-        id: `${job.runId}.${job.attempt}.${yield* Ref.updateAndGet(drafts, (n) => n + 1)}`,
+        id: idOf(draft),
         item: job.item,
         stage: harness.stage,
         ...parts,
         consumed: parts.consumed.filter((id) => !shown.runs.has(id)),
         refused: [...now.refused].filter((id) => !shown.refused.has(id)),
-        cost: costOf((yield* Ref.get(metrics)).usage),
+        cost: costOf((paid ? noMetrics : yield* Ref.get(metrics)).usage),
       }
     }),
     file: Effect.fnUntraced(function* (receipt, outcome) {

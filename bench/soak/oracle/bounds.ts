@@ -2,7 +2,7 @@
 import { secondsInTurns } from "../../../src/testing/agent-script.ts"
 import type { Lapse, Session } from "./evidence.ts"
 import { refusedFor, second } from "./excuses.ts"
-import { type Lane, name } from "./lane.ts"
+import { type Lane, name, type Receipt } from "./lane.ts"
 import { isNote } from "./reading.ts"
 
 const minute = 60 * second
@@ -13,6 +13,10 @@ const overshoot = 32 * usdPerSecond
 
 export const costOf = (lane: Lane, sessions: ReadonlyArray<Session>): number =>
   sessions.reduce((sum, session) => sum + secondsInTurns(session, lane.model.now()) * usdPerSecond, 0)
+
+/** A receipt that was written again counts once. */
+const recordedIn = (receipts: ReadonlyArray<Receipt>): number =>
+  [...new Map(receipts.map(({ claim }) => [claim.id, claim.cost.usd ?? 0])).values()].reduce((a, b) => a + b, 0)
 
 function* limits(lane: Lane, session: Session): Iterable<Lapse> {
   const { job, messages, turns } = session
@@ -29,10 +33,7 @@ function* limits(lane: Lane, session: Session): Iterable<Lapse> {
     yield { rule: "late-steer", text: `${subject} was steered in its last five minutes.` }
   }
   const recorded = lane.receipts.filter(({ at, spoiltAt }) => at <= (job.startedAt ?? 0) && spoiltAt > endedAt)
-  const spent = [...new Map(recorded.map(({ claim }) => [claim.id, claim.cost.usd ?? 0])).values()].reduce(
-    (a, b) => a + b,
-    0,
-  )
+  const spent = recordedIn(recorded)
   if (costOf(lane, [session]) > Math.max(0, Math.min(terms.runUsd, terms.itemUsd - spent)) + overshoot) {
     const excuse = lane.misbehaved.get(job.id)?.includes("hangs") ? "the agent hung, and reported no cost" : undefined
     yield { rule: "past-budget", text: `${subject} spent more than its cap.`, excuse }
@@ -47,6 +48,10 @@ export function* bounds(lane: Lane): Iterable<Lapse> {
   for (const session of lane.sessions) yield* limits(lane, session)
   for (const job of lane.jobs) {
     if (job.crashed) yield { rule: "crash", text: `${name(job)} crashed: ${job.why}` }
+    const own = lane.receipts.filter(({ claim }) => claim.id.startsWith(`${job.run.id}.${job.attempt}.`))
+    if (recordedIn(own) > costOf(lane, lane.sessionsOf(job)) + 2 * usdPerSecond) {
+      yield { rule: "cost-twice", text: `The receipts of ${name(job)} record more than its agent spent.` }
+    }
     const working = lane.sessionsOf(job).length * lane.terms.timeoutMinutes * minute
     const lasted = (job.completedAt ?? Infinity) - (job.startedAt ?? job.completedAt ?? 0)
     if (lasted > working + 5 * minute + 3 * refusedFor(lane, job)) {
