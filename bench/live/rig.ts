@@ -2,7 +2,7 @@
 import { existsSync, readFileSync } from "node:fs"
 import { join } from "node:path"
 import { Effect, Schedule, Schema } from "effect"
-import type { Environment } from "../../src/layers/outbound.ts"
+import type { Environment } from "../../src/layers/environment.ts"
 import { scratchFolder } from "../../src/layers/scratch.ts"
 import { makeLiveWorld } from "../../src/testing/demo/live-world.ts"
 import type { Assignment } from "../../src/testing/github/actions/runner.ts"

@@ -1,7 +1,7 @@
 import { join } from "node:path"
 import { Array as Arr, Effect, Number as Num } from "effect"
 import { actionFolder } from "../../src/domain/workflow.ts"
-import type { Environment } from "../../src/layers/outbound.ts"
+import type { Environment } from "../../src/layers/environment.ts"
 import { run } from "../../src/layers/process.ts"
 import { simulatedGitHub } from "../../src/testing/github/index.ts"
 import type { Model } from "../../src/testing/github/model.ts"

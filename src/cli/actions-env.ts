@@ -1,11 +1,8 @@
 import { type Duration, Effect, Redacted } from "effect"
+import { type Environment, setting } from "../layers/environment.ts"
 import type { GitHubSettings } from "../layers/github/index.ts"
 import { readEvent } from "../layers/local/event-file.ts"
-import { type Environment, setting } from "../layers/outbound.ts"
 import { UsageError } from "./launch.ts"
-
-/** The primary rate limit resets within an hour. A job that gave up sooner would drop its request. */
-export const jobPatience = "62 minutes"
 
 const required = (env: Environment, name: string) =>
   Effect.mapError(

@@ -1,6 +1,6 @@
 import { Effect, Schema } from "effect"
 import { settingsFolder } from "../domain/workflow.ts"
-import type { Environment } from "../layers/outbound.ts"
+import type { Environment } from "../layers/environment.ts"
 import { outputOf } from "./output-of.ts"
 
 export class BranchError extends Schema.TaggedError<BranchError>()("BranchError", { message: Schema.String }) {}

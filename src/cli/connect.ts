@@ -1,9 +1,9 @@
 import { Effect, Redacted, Schema } from "effect"
 import { apiUrlOf, hostOfApi, isCloud, type Place, parseItemUrl, parseRemote, publicHost } from "../domain/item-url.ts"
 import type { SettingsError } from "../domain/settings-file.ts"
+import { type Environment, setting } from "../layers/environment.ts"
 import { githubLayer } from "../layers/github/index.ts"
 import { readSettings } from "../layers/local/settings.ts"
-import { type Environment, setting } from "../layers/outbound.ts"
 import { UsageError } from "./launch.ts"
 import { outputOf } from "./output-of.ts"
 

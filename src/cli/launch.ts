@@ -1,6 +1,6 @@
 import { Cause, Effect, Exit, Fiber, Logger, LogLevel, Predicate, Schema } from "effect"
 import { clip } from "../domain/markdown-line.ts"
-import { makeSecrets } from "../layers/credentials/secrets.ts"
+import { secretsIn } from "../layers/credentials/secrets.ts"
 import { loggerLayer, printable } from "../layers/local/logger.ts"
 
 /** The command line itself is wrong. */
@@ -25,8 +25,7 @@ const exit = (code: number | string | undefined) =>
  * program, and its finalizers get seven seconds. A program that succeeds may set `process.exitCode` itself.
  */
 export const launch = (program: Effect.Effect<unknown, unknown>, report: (line: string) => void): void => {
-  const { add, mask } = makeSecrets()
-  for (const [name, value] of Object.entries(process.env)) if (/(TOKEN|KEY|SECRET|PASSWORD)$/.test(name)) add(value)
+  const { mask } = secretsIn(process.env)
   const debug = process.env.RUNNER_DEBUG === "1" || process.env.FLIGHTSTEER_DEBUG === "1"
   let stopped: number | undefined
 

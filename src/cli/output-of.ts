@@ -1,5 +1,5 @@
 import { Effect } from "effect"
-import type { Environment } from "../layers/outbound.ts"
+import type { Environment } from "../layers/environment.ts"
 import { run } from "../layers/process.ts"
 
 /** What a program prints, or nothing if it is missing, fails or hangs. */

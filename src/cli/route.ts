@@ -1,8 +1,8 @@
 import { Console, type Duration, Effect } from "effect"
 import { routeOutputs } from "../domain/routing.ts"
+import type { Environment } from "../layers/environment.ts"
 import { githubLayer } from "../layers/github/index.ts"
 import { readSettings } from "../layers/local/settings.ts"
-import type { Environment } from "../layers/outbound.ts"
 import { route, turnAway } from "../programs/route.ts"
 import { readActions } from "./actions-env.ts"
 

@@ -1,6 +1,7 @@
 import { Either, ParseResult, Schema } from "effect"
 import { ghost, type ItemKind, isBot, sameLogin } from "./item.ts"
 import type { Job } from "./job.ts"
+import { maybe } from "./maybe.ts"
 
 export class EventError extends Schema.TaggedError<EventError>()("EventError", { message: Schema.String }) {}
 
@@ -33,7 +34,6 @@ export interface ItemEvent {
   readonly baseChanged: boolean
 }
 
-const maybe = <A, I>(schema: Schema.Schema<A, I>) => Schema.optionalWith(schema, { nullable: true })
 const User = Schema.Struct({ login: Schema.String, type: maybe(Schema.String) })
 const Label = Schema.Struct({ name: Schema.String })
 const Repository = Schema.Struct({ full_name: maybe(Schema.String), fork: maybe(Schema.Boolean) })

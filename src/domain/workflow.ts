@@ -4,7 +4,10 @@ export const workflowPath = ".github/workflows/flightsteer.yml"
 export const actionFolder = ".github/flightsteer"
 export const settingsFolder = ".flightsteer"
 
-/** A job may wait an hour for a spent rate limit. This leaves room for that wait, and for starting and publishing. */
+/** The primary rate limit resets within an hour. A job that gave up sooner would drop its request. */
+export const jobPatience = "62 minutes"
+
+/** Room for that wait, and for starting and publishing. */
 export const slackMinutes = 70
 export const stageJobMinutes = 180
 
@@ -127,6 +130,7 @@ const stageJob = (id: "reading" | "writing", options: WorkflowOptions) => `  ${i
           # Optional: publish results as a GitHub App.${passed("secrets", appKeys)}
       - name: Keep the transcript and the result
         if: always() && steps.stage.outputs.artifact
+        continue-on-error: true # the result is published by now; Enterprise Server refuses this action
         uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
         with:
           name: flightsteer-${matrixStage}-${expression("github.run_attempt")}

@@ -1,5 +1,6 @@
 import fetch, { type RequestInit } from "node-fetch"
-import { agentFor, type Environment } from "./outbound.ts"
+import { type Environment } from "./environment.ts"
+import { agentFor } from "./outbound.ts"
 
 /** Node's own `fetch` ignores a runner's proxy, and takes five times as long to load as Node takes to start. */
 export const proxiedFetch = (env: Environment) => async (url: string, init: RequestInit) =>

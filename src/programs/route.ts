@@ -1,6 +1,6 @@
 import { Effect } from "effect"
 import type { ItemEvent } from "../domain/event.ts"
-import { type Harness, writes } from "../domain/harness.ts"
+import { writes } from "../domain/harness.ts"
 import { Claim, claimOf, claimWithout, decide, type Routing } from "../domain/routing.ts"
 import type { Settings } from "../domain/settings.ts"
 import type { SettingsError } from "../domain/settings-file.ts"

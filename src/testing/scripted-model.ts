@@ -35,7 +35,7 @@ export class ScriptedModelError extends Schema.TaggedError<ScriptedModelError>()
   message: Schema.String,
 }) {}
 
-/** Claude Code sends a mid-turn steer in the system role, which aimock drops. This hands it over as the user's. */
+/** aimock drops a message in the system role, in which Claude Code adds text of its own. This hands it over as the user's. */
 const keepingSteers = (url: string): Mountable => ({
   handleRequest: async (request, response, path) => {
     if (path !== "/" || request.headers["x-relayed"] !== undefined) return false

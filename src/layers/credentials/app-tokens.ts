@@ -3,8 +3,8 @@ import { createAppAuth } from "@octokit/auth-app"
 import { Octokit } from "@octokit/rest"
 import { Effect, Record, Redacted, Schema } from "effect"
 import { CredentialError } from "../../services/credentials.ts"
+import { type Environment, setting } from "../environment.ts"
 import { quiet } from "../github/quiet.ts"
-import { type Environment, setting } from "../outbound.ts"
 import { proxiedFetch } from "../proxied-fetch.ts"
 
 export interface App {

@@ -1,11 +1,11 @@
 import { Duration, Effect, Layer } from "effect"
 import type { ModelApi } from "../../domain/agent.ts"
 import { CredentialError, Credentials, type ModelAccess } from "../../services/credentials.ts"
-import { type Environment, proxyVariables, settings } from "../outbound.ts"
+import type { Environment } from "../environment.ts"
 import { githubApp } from "./app.ts"
 import type { CloudProvider } from "./cloud.ts"
 import { keyAccess } from "./key.ts"
-import { makeSecrets } from "./secrets.ts"
+import { secretsIn } from "./secrets.ts"
 
 export interface CredentialSettings {
   readonly env: Environment
@@ -16,9 +16,6 @@ export interface CredentialSettings {
   readonly fetch?: typeof globalThis.fetch | undefined
 }
 
-/** The job token, the model keys, the Actions runtime's tokens, the App's key, and whatever else is named like them. */
-const secretVariables = /(^|[_-])(TOKEN|SECRET|PASSWORD|(API|PRIVATE|ACCESS)[_-]KEY)$/i
-
 export const credentialsLayer = ({
   env,
   provider,
@@ -28,10 +25,8 @@ export const credentialsLayer = ({
   Layer.scoped(
     Credentials,
     Effect.gen(function* () {
-      const secrets = makeSecrets()
-      const proxyPasswords = Object.values(settings(env, proxyVariables)).map((proxy) => URL.parse(proxy)?.password)
-      for (const secret of [...Object.values(settings(env, secretVariables)), ...proxyPasswords, ...extra])
-        secrets.add(secret)
+      const secrets = secretsIn(env)
+      for (const secret of extra) secrets.add(secret)
 
       const app = yield* githubApp(env, secrets, fetch)
 

@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto"
 import { Effect, Redacted } from "effect"
 import type { ModelApi } from "../../domain/agent.ts"
 import { CredentialError, type ModelAccess } from "../../services/credentials.ts"
-import { type Environment, setting } from "../outbound.ts"
+import { type Environment, setting } from "../environment.ts"
 import { providers } from "./providers.ts"
 import type { Secrets } from "./secrets.ts"
 

@@ -1,6 +1,6 @@
 import { Duration, Effect, Schema } from "effect"
 import { CredentialError, type Refresher } from "../../services/credentials.ts"
-import { type Environment, setting } from "../outbound.ts"
+import { type Environment, setting } from "../environment.ts"
 import { proxiedFetch } from "../proxied-fetch.ts"
 import type { Secrets } from "./secrets.ts"
 

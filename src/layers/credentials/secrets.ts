@@ -1,3 +1,6 @@
+import { type Environment, settings } from "../environment.ts"
+import { proxyVariables } from "../outbound.ts"
+
 /** Anything shorter is a stand-in such as `none`, and hiding it would mangle ordinary words. */
 const shortest = 8
 
@@ -33,4 +36,15 @@ export const makeSecrets = (): Secrets => {
     },
     mask: (text) => known.reduce((masked, secret) => masked.replaceAll(secret, "***"), text),
   }
+}
+
+/** The job token, the model keys, the Actions runtime's tokens, the App's key, and whatever else is named like them. */
+const secretVariables = /(^|[_-])(TOKEN|SECRET|PASSWORD|(API|PRIVATE|ACCESS)[_-]KEY)$/i
+
+/** Starts out knowing the secrets of an environment, its proxies' passwords among them. */
+export const secretsIn = (env: Environment): Secrets => {
+  const secrets = makeSecrets()
+  for (const secret of Object.values(settings(env, secretVariables))) secrets.add(secret)
+  for (const proxy of Object.values(settings(env, proxyVariables))) secrets.add(URL.parse(proxy)?.password)
+  return secrets
 }

@@ -12,6 +12,3 @@ export const readAs = <From, I, To>(from: Schema.Schema<From, I>, read: (record:
   )
 
 export const Time = readAs(Schema.Date, (date) => date.getTime())
-
-/** A field that may be missing or null, read as undefined either way. */
-export const maybe = <A, I>(schema: Schema.Schema<A, I>) => Schema.optionalWith(schema, { nullable: true })

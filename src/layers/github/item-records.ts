@@ -1,7 +1,8 @@
 import { Schema } from "effect"
 import type { Comment, Post, Review } from "../../domain/item.ts"
 import { ghost } from "../../domain/item.ts"
-import { maybe, readAs, Time } from "./decoded.ts"
+import { maybe } from "../../domain/maybe.ts"
+import { readAs, Time } from "./decoded.ts"
 
 /** GraphQL leaves the `[bot]` off a bot's login, so a person could otherwise pass for the bot of the same name. */
 const Login = readAs(Schema.NullOr(Schema.Struct({ __typename: Schema.String, login: Schema.String })), (actor) => {

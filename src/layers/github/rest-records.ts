@@ -1,9 +1,10 @@
 import { Schema } from "effect"
 import type { ItemKind } from "../../domain/item.ts"
 import { ghost } from "../../domain/item.ts"
+import { maybe } from "../../domain/maybe.ts"
 import type { Role } from "../../domain/role.ts"
 import type { Run, RunJob } from "../../domain/run.ts"
-import { maybe, readAs, Time } from "./decoded.ts"
+import { readAs, Time } from "./decoded.ts"
 
 export const Identified = Schema.Struct({ id: Schema.Number })
 

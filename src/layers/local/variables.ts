@@ -3,7 +3,7 @@ import { variableReference } from "../../domain/harness.ts"
 import { HookError } from "../../services/hooks.ts"
 import { providers } from "../credentials/providers.ts"
 import { makeSecrets } from "../credentials/secrets.ts"
-import type { Environment } from "../outbound.ts"
+import type { Environment } from "../environment.ts"
 
 const runtimeTokens = ["ACTIONS_RUNTIME_TOKEN", "ACTIONS_ID_TOKEN_REQUEST_TOKEN"]
 const keys = [

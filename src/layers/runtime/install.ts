@@ -5,7 +5,7 @@ import { dirname, join, resolve } from "node:path"
 import { Effect } from "effect"
 import type { Command } from "../../services/sandbox.ts"
 import { InstallError } from "../../services/steerer.ts"
-import { type Environment, settings } from "../outbound.ts"
+import { type Environment, settings } from "../environment.ts"
 import { run } from "../process.ts"
 import type { Runtime } from "./runtime.ts"
 

@@ -1,7 +1,8 @@
 import { lstatSync, readlinkSync } from "node:fs"
 import { Effect } from "effect"
 import { SandboxError } from "../../services/sandbox.ts"
-import { type Environment, proxyVariables, settings } from "../outbound.ts"
+import { type Environment, settings } from "../environment.ts"
+import { proxyVariables } from "../outbound.ts"
 import { succeed } from "../process.ts"
 import { which } from "./toolchains.ts"
 

@@ -1,4 +1,5 @@
-import { certificatesIn, type Environment, settings } from "../outbound.ts"
+import { type Environment, settings } from "../environment.ts"
+import { certificatesIn } from "../outbound.ts"
 
 /** Something of the host's set-up that a box needs too. */
 export interface Carried {

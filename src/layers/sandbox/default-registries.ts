@@ -1,5 +1,5 @@
 import { Effect } from "effect"
-import { type Environment, settings } from "../outbound.ts"
+import { type Environment, settings } from "../environment.ts"
 import { type HostCommand, run, succeed } from "../process.ts"
 import { scratchFolder } from "../scratch.ts"
 import type { Rule } from "./allow-list.ts"

@@ -1,7 +1,7 @@
 import { Effect, type Scope, Stream } from "effect"
 import type { Harness } from "../../domain/harness.ts"
 import { type Box, type BoxSpec, type Process, SandboxError } from "../../services/sandbox.ts"
-import type { Environment } from "../outbound.ts"
+import type { Environment } from "../environment.ts"
 import type { HostProcess, ProcessError } from "../process.ts"
 import type { Door } from "./relay.ts"
 

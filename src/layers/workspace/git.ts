@@ -45,8 +45,6 @@ export const configEnv = (config: Readonly<Record<string, string>>): Record<stri
 
 export const failure = ({ message }: { readonly message: string }): WorkspaceError => new WorkspaceError({ message })
 
-export { lastWords }
-
 export const exited = (command: string, stderr: string): WorkspaceError =>
   failure({ message: `git ${command} failed: ${lastWords(stderr)}` })
 

@@ -1,6 +1,7 @@
 import { Effect } from "effect"
 import { branchMoved, type Desk, PushRefused } from "../../services/workspace.ts"
-import { exited, type Git, lastWords, textOf } from "./git.ts"
+import { lastWords } from "../process.ts"
+import { exited, type Git, textOf } from "./git.ts"
 import { isDenied, isMissing, type Remote, retries, type Token } from "./remote.ts"
 
 /** How many commits may have landed on ours before we look for it again. */

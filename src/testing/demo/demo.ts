@@ -1,6 +1,6 @@
 import { Effect } from "effect"
 import { readReceipt } from "../../domain/receipt.ts"
-import type { Environment } from "../../layers/outbound.ts"
+import type { Environment } from "../../layers/environment.ts"
 import type { Runtime } from "../../layers/runtime/runtime.ts"
 import { checkBubblewrap } from "../../layers/sandbox/bubblewrap-setup.ts"
 import type { PullItem } from "../github/item-state.ts"

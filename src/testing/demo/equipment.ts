@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs"
 import { delimiter, isAbsolute, join } from "node:path"
 import { Effect, Schedule } from "effect"
-import type { Environment } from "../../layers/outbound.ts"
+import type { Environment } from "../../layers/environment.ts"
 import { run } from "../../layers/process.ts"
 import { cacheFolder, install, nodeIsAtLeast } from "../../layers/runtime/install.ts"
 import type { Runtime } from "../../layers/runtime/runtime.ts"

@@ -1,7 +1,7 @@
 import { Effect, Record } from "effect"
 import { manifestPath } from "../../domain/installation.ts"
+import type { Environment } from "../../layers/environment.ts"
 import { projectLayer } from "../../layers/local/project.ts"
-import type { Environment } from "../../layers/outbound.ts"
 import { run } from "../../layers/process.ts"
 import { init } from "../../programs/init.ts"
 import { Project } from "../../services/project.ts"

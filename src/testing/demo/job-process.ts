@@ -3,7 +3,7 @@ import { tmpdir } from "node:os"
 import { join } from "node:path"
 import { Effect, Fiber, Record, Schema, Stream } from "effect"
 import { actionFolder, settingsFolder } from "../../domain/workflow.ts"
-import type { Environment } from "../../layers/outbound.ts"
+import type { Environment } from "../../layers/environment.ts"
 import { run, spawn } from "../../layers/process.ts"
 import { type Assignment, grace } from "../github/actions/runner.ts"
 

@@ -1,7 +1,7 @@
 import { join } from "node:path"
 import { Effect, Queue } from "effect"
 import { settingsFolder, workflowPath } from "../../domain/workflow.ts"
-import type { Environment } from "../../layers/outbound.ts"
+import type { Environment } from "../../layers/environment.ts"
 import { scratchFolder } from "../../layers/scratch.ts"
 import { narrate } from "../github/actions/run-records.ts"
 import type { Assignment } from "../github/actions/runner.ts"

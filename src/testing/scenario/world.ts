@@ -2,7 +2,7 @@ import { Effect, FiberRef, HashSet, Layer, Logger, Redacted } from "effect"
 import { decodeEvent, jobSubject } from "../../domain/event.ts"
 import { routeOutputs } from "../../domain/routing.ts"
 import { type Settings, stageNamed } from "../../domain/settings.ts"
-import { renderWorkflow } from "../../domain/workflow.ts"
+import { jobPatience, renderWorkflow } from "../../domain/workflow.ts"
 import { type GitHubSettings, githubLayer } from "../../layers/github/index.ts"
 import { route } from "../../programs/route.ts"
 import { runStage } from "../../programs/run-stage.ts"
@@ -66,7 +66,7 @@ const runnerOf = (github: SimulatedGitHub, options: WorldOptions, sessions: Arra
       token: Redacted.make(token),
       publisher: app ? { token: Effect.succeed(Redacted.make(github.appToken(job.id))) } : undefined,
       fetch: github.fetch,
-      patience: "62 minutes",
+      patience: jobPatience,
       ...options.client,
     })
 
