@@ -1,8 +1,8 @@
 import type { Shown } from "./ledger.ts"
-import { commentOf, isBound, type Subject, Verdict } from "./provenance.ts"
+import { commentOf, type FollowUp, isBound, named, type Subject, Verdict } from "./provenance.ts"
 import { Doubt } from "./reconcile.ts"
 import { keyOf, type Now } from "./request.ts"
-import type { Run } from "./run.ts"
+import { type Run, type RunJob, routeJobName } from "./run.ts"
 import { changes } from "./state.ts"
 import { slackMinutes } from "./workflow.ts"
 
@@ -10,6 +10,8 @@ import { slackMinutes } from "./workflow.ts"
 export interface Judged {
   readonly run: Run
   readonly verdict: Verdict | undefined
+  /** When its Route may have ended, on the runner's clock. */
+  readonly ripeAt?: number | undefined
 }
 
 /** The item's runs, by id. */
@@ -27,6 +29,27 @@ export const enter = (docket: Docket, subject: Subject, listing: ReadonlyArray<R
   }
   return next
 }
+
+/** Whatever our own Route took, a verdict is sought this soon after its run began. */
+export const longestHeadStart = 20_000
+
+/** The shorter of `sofar` and the time that this run took to the end of its Route. */
+export const quickestRoute = (sofar: number, begunAt: number, jobs: ReadonlyArray<RunJob>): number => {
+  const times = named(jobs, routeJobName).flatMap(({ conclusion, completedAt }) =>
+    conclusion === "success" && completedAt !== undefined ? Math.max(0, completedAt - begunAt) : [],
+  )
+  return Math.min(sofar, ...times)
+}
+
+/**
+ * A running job's record changes with each of its steps, and each change costs a request. So a live run is left alone
+ * until it is as old as the quickest Route so far, counted from `time` at most in case our clock is behind. A run
+ * from before our own start never waits, since its request may be ours to inherit.
+ */
+export const ripeAt = ({ run, ripeAt }: Judged, own: FollowUp, quickest: number, time: number): number =>
+  run.conclusion === undefined && run.attemptedAt > (own.startedAt ?? Infinity)
+    ? (ripeAt ?? Math.min(run.attemptedAt, time) + quickest)
+    : time
 
 export const tally = (all: ReadonlyArray<Judged>) => ({
   accepted: all.flatMap(({ verdict }) => (Verdict.$is("Accepted")(verdict) ? verdict.followUps : [])),

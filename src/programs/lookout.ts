@@ -1,5 +1,5 @@
 import { Clock, Context, Duration, Effect, Ref } from "effect"
-import { explains, tally } from "../domain/docket.ts"
+import { explains, longestHeadStart, tally } from "../domain/docket.ts"
 import type { Harness } from "../domain/harness.ts"
 import type { Item } from "../domain/item.ts"
 import type { Job } from "../domain/job.ts"
@@ -90,6 +90,7 @@ export const makeLookout = Effect.fn("makeLookout")(function* ({ harness, job, s
     docket: new Map(),
     lagging: subject !== undefined,
     identified: false,
+    quickest: longestHeadStart,
   })
   const vigil = yield* Ref.make(noVigil)
   const warnOnce = yield* Effect.cachedFunction((why: string) => Effect.logWarning(`Follow-ups cannot be seen: ${why}`))

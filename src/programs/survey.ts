@@ -1,5 +1,5 @@
-import { Effect, Equal } from "effect"
-import { type Docket, enter, isDecided, type Judged, worthJudging } from "../domain/docket.ts"
+import { Clock, Effect, Equal } from "effect"
+import { type Docket, enter, isDecided, type Judged, quickestRoute, ripeAt, worthJudging } from "../domain/docket.ts"
 import type { Item } from "../domain/item.ts"
 import type { Shown } from "../domain/ledger.ts"
 import { type FollowUp, hasRouted, judge, named, needsSecondRead, type Subject, Verdict } from "../domain/provenance.ts"
@@ -18,6 +18,8 @@ export interface Knowledge {
   readonly lagging: boolean
   /** Our own job was found under the name by which follow-ups are known. */
   readonly identified: boolean
+  /** The least time that a run has been seen to take to the end of its Route. */
+  readonly quickest: number
 }
 
 /** The first listing looks back for evicted jobs. Later ones go only as far as the commands in doubt. */
@@ -35,11 +37,17 @@ export const listRuns = Effect.fnUntraced(function* (subject: Subject, known: Kn
 const identify = Effect.fnUntraced(function* ({ stage }: Subject, known: Knowledge) {
   const { own } = known
   const name = stageJobName(stage)
-  const ours = named(yield* (yield* Forge).jobs(own.runId), name).find(({ attempt }) => attempt === own.attempt)
+  const jobs = yield* (yield* Forge).jobs(own.runId)
+  const ours = named(jobs, name).find(({ attempt }) => attempt === own.attempt)
   if (ours === undefined) {
     return yield* new ForgeError({ reason: "not-found", message: `our own run lists no job named "${name}"` })
   }
-  return { ...known, identified: true, own: { ...own, startedAt: ours.startedAt } }
+  return {
+    ...known,
+    identified: true,
+    quickest: quickestRoute(known.quickest, own.at, jobs),
+    own: { ...own, startedAt: ours.startedAt },
+  }
 })
 
 /** Reads a run's jobs and, once Route has ended, the run again: only then is its title sure. */
@@ -50,11 +58,13 @@ const seekVerdict = Effect.fnUntraced(function* (subject: Subject, { run, verdic
   // The chosen job is listed a moment after Route ends, so the run is worth a read only if it stays missing.
   const stuck = run.conclusion === undefined && (!Verdict.$is("Pending")(verdict) || Equal.equals(verdict, last))
   const readAgain = Verdict.$is("Accepted")(verdict) ? needsSecondRead(subject, run) : stuck && hasRouted(jobs)
-  if (!readAgain) return { run, verdict }
+  if (!readAgain) return { run, jobs, verdict }
   const fresh = yield* forge.run(run.id)
   // These jobs are older than the fresh record, so even if the run has ended, one may be missing from them.
-  return { run: fresh, verdict: judge(subject, { ...fresh, conclusion: undefined }, jobs) }
+  return { run: fresh, jobs, verdict: judge(subject, { ...fresh, conclusion: undefined }, jobs) }
 })
+
+const unripe = Verdict.Pending({ reason: "Route has had no time to end" })
 
 /** Seeks each verdict that matters, once. An accepted run comes with a read of the item that is newer than it. */
 export const judgeRuns = Effect.fnUntraced(function* (
@@ -73,10 +83,14 @@ export const judgeRuns = Effect.fnUntraced(function* (
   let known = start
   for (let next = nextIn(known); next !== undefined; next = nextIn(known)) {
     if (!known.identified) known = yield* identify(subject, known)
-    const { run, verdict } = yield* seekVerdict(subject, next)
+    const time = yield* Clock.currentTimeMillis
+    const ripe = ripeAt(next, known.own, known.quickest, time)
+    const { run, jobs, verdict } =
+      time < ripe ? { run: next.run, jobs: [], verdict: unripe } : yield* seekVerdict(subject, next)
     if (Verdict.$is("Rejected")(verdict)) yield* Effect.logInfo(`Run ${run.id} is rejected: ${verdict.reason}.`)
     asked.set(run.id, verdict)
-    known = { ...known, docket: new Map(known.docket).set(run.id, { run, verdict }) }
+    const docket = new Map(known.docket).set(run.id, { run, verdict, ripeAt: ripe })
+    known = { ...known, docket, quickest: quickestRoute(known.quickest, run.attemptedAt, jobs) }
   }
   if (![...asked.values()].some(Verdict.$is("Accepted"))) return known
   return { ...known, item: yield* (yield* Forge).item(subject.item) }

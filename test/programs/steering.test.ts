@@ -42,6 +42,15 @@ describe("steering", () => {
     expect(item.reviews.map(({ body }) => body.includes("**Stale:**"))).toEqual([true, false])
   })
 
+  it.each([-600_000, 600_000])(
+    "asks for a verdict within 20 s of a run's start, with a clock %i ms off",
+    async (skew) => {
+      const routeTakes = ({ run }) => (run.number === 1 ? 300 : 5)
+      const { messages } = await story({ skew: () => skew, routeTakes, events: { 400: say("/fs-review check it") } })
+      expect(messages[1].at).toBeLessThanOrEqual(400 + 5 + 20 + 1)
+    },
+  )
+
   it("sends no steer under a cap of none", async () => {
     const { kinds } = await story({ files: config("steer: { max_steers: 0 }"), events: { 100: push() } })
     expect(kinds).toEqual(["cold", "warm"])

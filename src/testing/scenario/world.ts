@@ -20,7 +20,7 @@ import { memoryRepository } from "../repository/memory.ts"
 import { scriptedAgentLayer } from "../scripted-agent.ts"
 import { withSkew } from "../virtual-clock.ts"
 
-export const routeSeconds = 15
+const routeSeconds = 15
 const setUpSeconds = 25
 
 export type StageServices = Effect.Effect.Context<ReturnType<typeof runStage>>
@@ -44,6 +44,8 @@ export interface WorldOptions extends Omit<ModelOptions, "repository"> {
   readonly agent: (message: Reading, session: AgentSession) => Step
   /** The workflow's YAML. The shipped one, unless given. */
   readonly workflow?: string | undefined
+  /** The seconds that a Route job takes, in place of 15. */
+  readonly routeTakes?: (job: Assignment["job"]) => number
   /** Stands in for `runStage`. */
   readonly program?: StageProgram | undefined
   /** Lies over a stage job's services, and may be built from them. */
@@ -73,7 +75,7 @@ const runnerOf = (github: SimulatedGitHub, options: WorldOptions, sessions: Arra
   const eventOf = ({ job, payload }: Assignment) => decodeEvent(job.run.event, payload, model.name)
 
   const routeJob = Effect.fnUntraced(function* (assignment: Assignment) {
-    yield* Effect.sleep(routeSeconds * 1000)
+    yield* Effect.sleep((options.routeTakes?.(assignment.job) ?? routeSeconds) * 1000)
     const input = { event: yield* eventOf(assignment), settings, attempt: assignment.job.attempt }
     const routing = yield* Effect.provide(route(input), forgeOf(assignment))
     yield* Effect.log(

@@ -2,7 +2,7 @@ import { Either } from "effect"
 import { type Model, workflow } from "../model.ts"
 import type { JobState, RunState } from "../run-state.ts"
 import { type Endpoints, found, type Incoming, notFound, pageNumber, pageOf, permit } from "./endpoint.ts"
-import { jobJson, matchingPulls, runJson, runStatus, shownTitle } from "./run-json.ts"
+import { jobJson, matchingPulls, runJson, runStatus, shownTitle, stepsJson } from "./run-json.ts"
 
 const runOf = (incoming: Incoming) =>
   Either.flatMap(permit(incoming, "actions", "read"), () => found(incoming.model.runs.get(Number(incoming.params.run))))
@@ -57,7 +57,10 @@ export const runEndpoints: Endpoints = {
       return {
         status: 200,
         json: () => ({ total_count: jobs.length, jobs: rows.map((job) => jobJson(model, job)) }),
-        version: [shownTitle(model, run), jobs.map((job) => [job.id, job.startedAt, job.conclusion])],
+        version: [
+          shownTitle(model, run),
+          jobs.map((job) => [job.id, job.startedAt, job.conclusion, stepsJson(model, job).length]),
+        ],
         headers,
       }
     }),

@@ -62,7 +62,21 @@ export const runJson = (model: Model, run: RunState) => {
   }
 }
 
-/** A job that never got a runner has a `started_at` all the same, and no job shows its steps. */
+const stepNames = ["Set up job", "Check out", "Run", "Post Check out", "Complete job"]
+const stepMillis = 3000
+
+/** A running job shows its steps' progress, so its record changes long before it ends. A finished one may show none. */
+export const stepsJson = (model: Model, { startedAt, conclusion }: JobState) => {
+  if (startedAt === undefined || conclusion !== undefined) return []
+  const current = Math.min(Math.floor((model.now() - startedAt) / stepMillis), stepNames.length - 1)
+  return stepNames.slice(0, current + 1).map((name, index) => ({
+    name,
+    number: index + 1,
+    ...(index < current ? { status: "completed", conclusion: "success" } : { status: "in_progress", conclusion: null }),
+  }))
+}
+
+/** A job that never got a runner has a `started_at` all the same. */
 export const jobJson = (model: Model, job: JobState) => {
   const ran = job.startedAt !== undefined
   return {
@@ -83,7 +97,7 @@ export const jobJson = (model: Model, job: JobState) => {
     created_at: timestamp(job.createdAt),
     started_at: timestamp(job.startedAt ?? job.createdAt),
     completed_at: timestampOrNull(job.completedAt),
-    steps: [],
+    steps: stepsJson(model, job),
     labels: ["ubuntu-latest"],
     runner_id: ran ? job.id : null,
     runner_name: ran ? `GitHub Actions ${job.id}` : null,
