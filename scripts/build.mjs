@@ -31,7 +31,7 @@ const cli = async () => {
   const names = "[name]-[hash].cjs"
   const chunks = await bundle(
     join(dist, "chunks"),
-    { input: "src/cli/main.ts", plugins: [] },
+    { input: "src/cli/main.ts" },
     { format: "cjs", dynamicImportInCjs: false, entryFileNames: names, chunkFileNames: names, minify: true },
   )
   const loader = readFileSync(join(root, "scripts/cli.js"), "utf8")

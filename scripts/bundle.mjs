@@ -27,19 +27,32 @@ const requireBuiltIns = {
   },
 }
 
+/** We call only `octokit.request`. This plugin would build its table of a thousand other methods at every start. */
+const withoutEndpointMethods = {
+  name: "without-endpoint-methods",
+  load: {
+    filter: { id: /plugin-rest-endpoint-methods\/dist-src\/index\.js$/ },
+    handler: () => "export const legacyRestEndpointMethods = () => ({})",
+  },
+}
+
 /** Bundles for Node into a folder, entries last, and gives the chunks. An import that is not found is an error. */
 export const bundle = async (folder, options, output = {}) => {
   const built = await build({
     cwd: root,
     platform: "node",
     transform: { target: "node20" },
-    // Without it, some packages resolve to a CommonJS build that cannot be shaken.
-    resolve: { mainFields: ["module", "main"] },
+    // Without these, some packages resolve to a CommonJS build, which cannot be shaken and is slower to load.
+    resolve: { mainFields: ["module", "main"], alias: { yaml: join(root, "node_modules/yaml/browser/index.js") } },
     onLog: (level, log, handle) => handle(log.code === "UNRESOLVED_IMPORT" ? "error" : level, log),
-    plugins: [requireBuiltIns],
     // One source makes three bundles, and an import that is lazy for one may be needed at once in another.
     checks: { pluginTimings: false, ineffectiveDynamicImport: false },
     ...options,
+    plugins: [
+      withoutEndpointMethods,
+      ...(output.format === "cjs" ? [] : [requireBuiltIns]),
+      ...(options.plugins ?? []),
+    ],
     write: false,
     output: { format: "esm", strict: true, ...output },
   })

@@ -74,9 +74,15 @@ export const makeLookout = Effect.fn("makeLookout")(function* ({ harness, job, s
   const forge = yield* Forge
   const pace = yield* Pace
   const both = Effect.all({ job: forge.login("job"), publisher: forge.login("publisher") })
-  // Without a login no receipt counts, so a passing fault must not be taken for a lasting one.
-  const logins = yield* Effect.catchIf(insist(both), isLasting, goBlind("our login is unknown"))
-  const reference = yield* Effect.catchAll(insist(forge.run(job.runId)), goBlind("our run cannot be read"))
+  const [logins, reference, item] = yield* Effect.all(
+    [
+      // Without a login no receipt counts, so a passing fault must not be taken for a lasting one.
+      Effect.catchIf(insist(both), isLasting, goBlind("our login is unknown")),
+      Effect.catchAll(insist(forge.run(job.runId)), goBlind("our run cannot be read")),
+      insist(forge.item(job.item)),
+    ],
+    { concurrency: "unbounded" },
+  )
   const subject: Subject | undefined = logins && reference && { item: job.item, stage: harness.stage, reference }
   if (subject !== undefined && !bindsByTitle(subject)) {
     yield* Effect.logWarning("The workflow has no run-name of ours, so no command can reach this run.")
@@ -84,7 +90,7 @@ export const makeLookout = Effect.fn("makeLookout")(function* ({ harness, job, s
 
   const own = ownFollowUp(job, reference, yield* Clock.currentTimeMillis)
   const knowledge = yield* Ref.make<Knowledge>({
-    item: yield* insist(forge.item(job.item)),
+    item,
     own,
     since: own.at - Duration.toMillis(lookBack),
     docket: new Map(),
