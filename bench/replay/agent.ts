@@ -3,7 +3,7 @@ import { Workspace } from "../../src/services/workspace.ts"
 import { outsideContext, type Reading, type Step } from "../../src/testing/agent-script.ts"
 
 /** The assumption behind every figure: how long an agent takes over so many changed lines. */
-export const secondsFor = (kind: Reading["kind"], lines: number): number =>
+const secondsFor = (kind: Reading["kind"], lines: number): number =>
   Math.min(2400, (kind === "cold" ? 240 : 45) + 30 * Math.sqrt(lines))
 
 /** No line that a replay pushes starts with `+` or `-`, so these are never a file's header. */

@@ -3,7 +3,7 @@ import { fault, parseJson, type SettingsError } from "../../src/domain/settings-
 import { readText } from "../../src/layers/local/files.ts"
 
 /** Past `lines`, a diff would not fit in a staged patch, and the agent would be given less than was pushed. */
-export const limits = { mebibytes: 16, pushes: 1000, lines: 5_000_000, seconds: 10 * 365 * 86_400 }
+const limits = { mebibytes: 16, pushes: 1000, lines: 5_000_000, seconds: 10 * 365 * 86_400 }
 
 const Push = Schema.Struct({
   at: Schema.Number.pipe(Schema.between(0, limits.seconds)),

@@ -13,7 +13,7 @@ import { timelineLine } from "../../src/testing/scenario/timeline.ts"
 
 export const runtimeNamed = (name) => runtimes.find((runtime) => runtime.name === name)
 
-export const equipped = (name) => equip(runtimeNamed(name), process.env)
+const equipped = (name) => equip(runtimeNamed(name), process.env)
 
 /** A first install may take longer than a test may. */
 export const installFirst = (name) => beforeAll(() => Effect.runPromise(equipped(name)))

@@ -3,7 +3,7 @@ import type { JobState } from "../../../src/testing/github/run-state.ts"
 import type { Lane } from "./lane.ts"
 
 export const second = 1000
-export const lookBack = 24 * 3600 * second
+const lookBack = 24 * 3600 * second
 
 /** The design's bounded wait, less the pause between two listings. */
 const patience = 30 * second

@@ -45,7 +45,7 @@ const edited = (before: string, after: string) => {
 }
 
 /** Compares two contents of a text file as git does, but finds no renames. */
-export const textDiff = (path: string, before: Content, after: Content): TextDiff => {
+const textDiff = (path: string, before: Content, after: Content): TextDiff => {
   const status = before === undefined ? "added" : after === undefined ? "deleted" : "modified"
   const { hunks, edits, ...counts } =
     before === undefined ? whole(after ?? "", "+") : after === undefined ? whole(before, "-") : edited(before, after)
