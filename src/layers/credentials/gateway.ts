@@ -2,10 +2,11 @@ import { createServer, type IncomingHttpHeaders, type IncomingMessage, type Serv
 import { join } from "node:path"
 import { pipeline } from "node:stream"
 import { text } from "node:stream/consumers"
-import { Effect, Record, Redacted } from "effect"
+import { Effect, Either, Record, Redacted } from "effect"
 import type { Environment } from "../environment.ts"
 import { listen } from "../listen.ts"
 import { scratchFolder } from "../scratch.ts"
+import { errandIn } from "./errands.ts"
 import type { KeyKind, Provider } from "./providers.ts"
 import { type Send, sender } from "./sender.ts"
 
@@ -21,7 +22,7 @@ export interface Route {
 
 /** Only known headers go on: a company's own gateway may obey one that sends the call, and the key, elsewhere. */
 const forwarded =
-  /^(accept|content-(type|length|encoding)|user-agent|(anthropic|x-stainless|x-claude|x-codex|x-openai)-.+|openai-beta|x-app|x-client-request-id|originator|version|(session|conversation|thread)[-_]id)$/
+  /^(accept|content-type|user-agent|(anthropic|x-stainless|x-claude|x-codex|x-openai)-.+|openai-beta|x-app|x-client-request-id|originator|version|(session|conversation|thread)[-_]id)$/
 const withheld = /^(connection|keep-alive|transfer-encoding|content-length|set-cookie|location)$/
 
 /** Both providers' clients read an error of this shape. */
@@ -33,6 +34,21 @@ const refuse = (response: ServerResponse, status: number, type: string, message:
 
 const holds = (headers: IncomingHttpHeaders, placeholder: string) =>
   headers["x-api-key"] === placeholder || headers.authorization === `Bearer ${placeholder}`
+
+const bodyMiB = 64
+
+/** A request's body, or why it may not go on. It is read whole, since its last line can still send the provider out. */
+const admit = async (call: IncomingMessage): Promise<Either.Either<Buffer, string>> => {
+  const chunks: Array<Buffer> = []
+  let size = 0
+  for await (const chunk of call) if ((size += chunk.length) <= bodyMiB * 2 ** 20) chunks.push(chunk)
+  if (size > bodyMiB * 2 ** 20) return Either.left(`takes no request of more than ${bodyMiB} MiB.`)
+  const body = Buffer.concat(chunks)
+  return Either.flatMap(
+    Either.try({ try: () => size > 0 && errandIn(JSON.parse(body.toString())), catch: () => "takes only plain JSON." }),
+    (errand) => (errand ? Either.left(`does not let the provider reach other hosts: ${errand}.`) : Either.right(body)),
+  )
+}
 
 const relay = async (route: Route, send: Send, call: IncomingMessage, response: ServerResponse) => {
   const { provider, base, kind } = route
@@ -48,6 +64,9 @@ const relay = async (route: Route, send: Send, call: IncomingMessage, response: 
       `needs the value of ${kind.variable} that the agent was given.`,
     )
 
+  const body = await admit(call)
+  if (Either.isLeft(body)) return refuse(response, 400, "invalid_request_error", body.left)
+
   const target = new URL(base)
   target.pathname = provider.locate(base.pathname.replace(/\/+$/, ""), path)
   target.search = [base.search.slice(1), query.join("?")].filter(Boolean).join("&")
@@ -61,7 +80,7 @@ const relay = async (route: Route, send: Send, call: IncomingMessage, response: 
     // A CLI drops a call to interrupt the model. The provider must see that, or it goes on charging.
     if (response.destroyed) upstream.destroy()
     response.once("close", () => upstream.destroy())
-    call.pipe(upstream)
+    upstream.end(body.right)
   })
 
   const status = answer.statusCode ?? 502

@@ -22,12 +22,12 @@ const start = (access, path, { method = "POST", headers } = {}) => {
   const authorization = `Bearer ${access.env("/home")[access.description]}`
   return request({ socketPath: access.gateway, method, path, headers: { authorization, ...headers } })
 }
-const call = (...args) =>
+const call = (access, path, { body = "{}", ...options } = {}) =>
   Effect.async((resume) => {
-    const sent = start(...args).on("response", async (answer) =>
+    const sent = start(access, path, options).on("response", async (answer) =>
       resume(Effect.succeed({ status: answer.statusCode, headers: answer.headers, body: await text(answer) })),
     )
-    sent.end(sent.method === "POST" ? "{}" : undefined)
+    sent.end(sent.method === "POST" ? body : undefined)
   })
 
 describe("the gateway", () => {
@@ -78,6 +78,50 @@ describe("the gateway", () => {
         expect((yield* call(access, path, { method: "GET" })).status).toBe(404)
       expect((yield* call(access, "/v1/messages", { headers: { authorization: "Bearer guess" } })).status).toBe(401)
       expect([model.seen, other.seen]).toEqual([[], []])
+    }),
+  )
+
+  const elsewhere = "https://other.invalid/?secret"
+  const saying = (...content) => ({ messages: [{ role: "user", content }] })
+  it.scopedLive.each([
+    [{ tools: [{ name: "Bash" }, { type: "web_fetch_20250910", name: "web_fetch" }] }, "type web_fetch_20250910"],
+    [{ tools: [{ type: "namespace", tools: [{ type: "web_search" }] }] }, "type web_search"],
+    [{ tools: [{ type: "mcp", server_url: elsewhere }] }, "type mcp"],
+    [{ mcp_servers: [{ type: "url", url: elsewhere }] }, "type url"],
+    [
+      saying({ type: "tool_result", content: [{ type: "image", source: { type: "url", url: elsewhere } }] }),
+      "type url",
+    ],
+    [saying({ type: "image_url", image_url: { url: elsewhere } }), "image_url"],
+    [{ input: [{ content: [{ type: "input_file", file_url: elsewhere }] }] }, "file_url"],
+    [{ web_search_options: {} }, "web_search_options"],
+    ['{"tools": NaN}', "only plain JSON"],
+    [`${"[".repeat(100_000)}${"]".repeat(100_000)}`, "only plain JSON"],
+    [`"${"x".repeat(64 * 2 ** 20)}"`, "more than 64 MiB"],
+  ])("does not have the provider reach another host, or pass on what it cannot read: %#", ([request, why]) =>
+    Effect.gen(function* () {
+      const model = yield* serve()
+      const access = yield* open({ ANTHROPIC_API_KEY: key, ANTHROPIC_BASE_URL: model.url })
+      const body = typeof request === "string" ? request : JSON.stringify(request)
+      const answer = yield* call(access, "/v1/messages", { body })
+      expect([answer.status, answer.body, model.seen]).toEqual([400, expect.stringContaining(why), []])
+    }),
+  )
+
+  it.scopedLive("passes on, byte for byte, a request that only speaks of such things", () =>
+    Effect.gen(function* () {
+      const model = yield* serve()
+      const request = {
+        tools: [{ name: "web_search", input_schema: { properties: { type: { type: "string" }, image_url: {} } } }],
+        ...saying(
+          { type: "text", text: `é {"type":"url"} ${elsewhere}` },
+          { type: "tool_use", input: { type: "mcp", file_url: elsewhere } },
+          { type: "input_image", image_url: "data:image/png;base64,AAAA" },
+        ),
+      }
+      const body = JSON.stringify(request, undefined, 1)
+      yield* call(yield* open({ ANTHROPIC_API_KEY: key, ANTHROPIC_BASE_URL: model.url }), "/v1/messages", { body })
+      expect(model.seen).toMatchObject([{ body }])
     }),
   )
 

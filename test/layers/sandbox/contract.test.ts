@@ -148,7 +148,7 @@ for (const kind of ["host", "bubblewrap", "container", "openshell"])
         })
         const { box, access } = yield* openBox(kind, { modelUrl: model.url })
         const script = `fetch("${box.gatewayUrl}/v1/messages", {
-          method: "POST", body: "x".repeat(300000), headers: { "x-api-key": process.env.ANTHROPIC_API_KEY },
+          method: "POST", body: JSON.stringify("x".repeat(299998)), headers: { "x-api-key": process.env.ANTHROPIC_API_KEY },
         }).then(async ({ body }) => { for await (const chunk of body) process.stdout.write(chunk) })`
         const child = yield* box.spawn({ argv: ["node", "-e", script], env: access.env(box.paths.home) })
         const next = yield* lines(child)
