@@ -44,10 +44,10 @@ export const quickestRoute = (sofar: number, begunAt: number, jobs: ReadonlyArra
 /**
  * A running job's record changes with each of its steps, and each change costs a request. So a live run is left alone
  * until it is as old as the quickest Route so far, counted from `time` at most in case our clock is behind. A run
- * from before our own start never waits, since its request may be ours to inherit.
+ * from before our own start never waits, even as a re-run: its request may be ours to inherit.
  */
 export const ripeAt = ({ run, ripeAt }: Judged, own: FollowUp, quickest: number, time: number): number =>
-  run.conclusion === undefined && run.attemptedAt > (own.startedAt ?? Infinity)
+  run.conclusion === undefined && run.createdAt > (own.startedAt ?? Infinity)
     ? (ripeAt ?? Math.min(run.attemptedAt, time) + quickest)
     : time
 

@@ -36,7 +36,7 @@ export interface Pull {
   /** The name of the base branch. */
   readonly base: string
   readonly fork: boolean
-  /** The newest commits of the branch, oldest first. */
+  /** The branch's newest commits, and then the last heads that force-pushes took off it. */
   readonly commits: ReadonlyArray<{ readonly sha: string; readonly message: string }>
 }
 

@@ -54,7 +54,9 @@ export function* bounds(lane: Lane): Iterable<Lapse> {
     }
     const working = lane.sessionsOf(job).length * lane.terms.timeoutMinutes * minute
     const lasted = (job.completedAt ?? Infinity) - (job.startedAt ?? job.completedAt ?? 0)
-    if (lasted > working + 5 * minute + 3 * refusedFor(lane, job)) {
+    // The two APIs have a limit each, so an answer from one does not end a wait for the other.
+    const refused = Math.max(...(["both", "rest", "graphql"] as const).map((api) => refusedFor(lane, job, 0, api)))
+    if (lasted > working + 5 * minute + 3 * refused) {
       yield { rule: "endless", text: `${name(job)} took ${Math.round(lasted / minute)} minutes.` }
     }
   }

@@ -12,16 +12,18 @@ export const wasKilled = (job: JobState): boolean => job.why === "its runner was
 
 export const wasCancelled = (job: JobState): boolean => job.why === "someone cancelled the run"
 
-const callsOf = ({ model }: Lane, job: JobState) =>
+type Api = "rest" | "graphql" | "both"
+
+const callsOf = ({ model }: Lane, job: JobState, api: Api = "both") =>
   model.ledger
-    .filter((call) => call.job === job.id)
+    .filter((call) => call.job === job.id && (api === "both" || (call.route === "/graphql") === (api === "graphql")))
     .map(({ at, status, cost }) => ({ at, refused: status >= 500 || (cost === "free" && status !== 304) }))
 
 /** For how long GitHub refused the job's calls, in the longest stretch that ended after `from`. */
-export const refusedFor = (lane: Lane, job: JobState, from = 0): number => {
+export const refusedFor = (lane: Lane, job: JobState, from = 0, api: Api = "both"): number => {
   let longest = 0
   let since: number | undefined
-  for (const { at, refused } of callsOf(lane, job)) {
+  for (const { at, refused } of callsOf(lane, job, api)) {
     if (since !== undefined && at >= from) longest = Math.max(longest, at - since)
     since = refused ? (since ?? at) : undefined
   }

@@ -69,7 +69,10 @@ export const itemReader = (transport: Transport) => {
         branch: pull.headRefName,
         base: pull.baseRefName,
         fork: pull.isCrossRepository,
-        commits: pull.commits.nodes.map(({ commit }) => ({ sha: commit.oid, message: commit.message })),
+        commits: [
+          ...pull.commits.nodes.map(({ commit }) => commit),
+          ...pull.timelineItems.nodes.flatMap(({ beforeCommit }) => beforeCommit ?? []),
+        ],
       },
       comments: yield* whole(node.comments, older(commentsQuery, Records.CommentsAnswer), known?.comments),
       reviews: pull ? yield* whole(pull.reviews, older(reviewsQuery, Records.ReviewsAnswer), known?.reviews) : [],

@@ -88,6 +88,11 @@ const ThreadNode = Schema.Struct({
 })
 export type ThreadNode = typeof ThreadNode.Type
 
+const Commit = readAs(Schema.Struct({ oid: Schema.String, message: Schema.String }), ({ oid, message }) => ({
+  sha: oid,
+  message,
+}))
+
 const Common = {
   number: Schema.Number,
   author: Login,
@@ -117,9 +122,8 @@ export const ItemAnswer = onItem(
       headRefName: Schema.String,
       baseRefName: Schema.String,
       isCrossRepository: Schema.Boolean,
-      commits: Schema.Struct({
-        nodes: nodes(Schema.Struct({ commit: Schema.Struct({ oid: Schema.String, message: Schema.String }) })),
-      }),
+      commits: Schema.Struct({ nodes: nodes(Schema.Struct({ commit: Commit })) }),
+      timelineItems: Schema.Struct({ nodes: nodes(Schema.Struct({ beforeCommit: maybe(Commit) })) }),
       reviews,
       reviewThreads: page(ThreadNode),
     }),

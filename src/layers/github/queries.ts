@@ -31,6 +31,8 @@ export const itemQuery = onItem(
     ${common}
     headRefOid headRefName baseRefName isCrossRepository
     commits(last: 30) { nodes { commit { oid message } } }
+    timelineItems(last: 5, itemTypes: [HEAD_REF_FORCE_PUSHED_EVENT])
+      { nodes { ... on HeadRefForcePushedEvent { beforeCommit { oid message } } } }
     ${reviews}
     ${threads}
   }`,

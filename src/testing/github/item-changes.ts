@@ -156,7 +156,7 @@ export const followBranches = (model: Model, by: Actor): void => {
     const after = model.repository.tip(sourceRef(item)) ?? before
     if (after === before) continue
     item.pull.head = after
-    item.pull.heads.push({ sha: after, at: model.now(), by })
+    item.pull.heads.push({ sha: after, at: model.now(), by, erased: model.repository.log(after, before).at(-1) })
     model.repository.setRef(pullRef(item.number), after)
     if (model.faults.doorbell !== "misses-pushes") ring(model, item)
     const event = { name: "pull_request", action: "synchronize", item, by, details: { before, after } } as const

@@ -46,8 +46,13 @@ export interface PullState {
   head: string
   /** The commit that its own commits start from. */
   start: string
-  /** Every head that it has had, oldest first. */
-  readonly heads: Array<{ readonly sha: string; readonly at: number; readonly by: Actor }>
+  /** Every head that it has had, oldest first. After a force-push, `erased` is the head before. */
+  readonly heads: Array<{
+    readonly sha: string
+    readonly at: number
+    readonly by: Actor
+    readonly erased?: { readonly sha: string; readonly message: string } | undefined
+  }>
 }
 
 export interface ItemState {

@@ -55,6 +55,11 @@ const pullFields = (model: Model, grant: Grant, { pull, reviews, threads }: Pull
     connection(numbered(model.repository.log(pull.base, pull.head)), paging, ({ value }) => ({
       commit: { oid: value.sha, message: value.message },
     })),
+  timelineItems: (paging: Paging) =>
+    connection(numbered(pull.heads.flatMap(({ erased }) => erased ?? [])), paging, ({ value }) => ({
+      __typename: "HeadRefForcePushedEvent",
+      beforeCommit: denial(grant, "contents", "read") ?? { oid: value.sha, message: value.message },
+    })),
   reviews: (paging: Paging & { readonly states?: ReadonlyArray<string> | null }) =>
     connection(
       reviews.filter(({ state }) => paging.states?.includes(state) ?? true),

@@ -37,6 +37,7 @@ type PullRequest implements Node {
   state: PullRequestState!, isDraft: Boolean!, isCrossRepository: Boolean!
   headRefOid: GitObjectID!, headRefName: String!, baseRefOid: GitObjectID!, baseRefName: String!
   commits(${paging}): PullRequestCommitConnection!
+  timelineItems(${paging}, itemTypes: [PullRequestTimelineItemsItemType!]): PullRequestTimelineItemsConnection!
   reviews(${paging}, states: [PullRequestReviewState!]): PullRequestReviewConnection
   reviewThreads(${paging}): PullRequestReviewThreadConnection!
 }
@@ -45,6 +46,10 @@ type Label { name: String! }
 type IssueComment implements Node { ${editable}, isMinimized: Boolean! }
 type Commit { oid: GitObjectID!, message: String! }
 type PullRequestCommit { commit: Commit! }
+
+enum PullRequestTimelineItemsItemType { HEAD_REF_FORCE_PUSHED_EVENT }
+type HeadRefForcePushedEvent { beforeCommit: Commit }
+union PullRequestTimelineItems = HeadRefForcePushedEvent
 
 enum PullRequestReviewState { PENDING COMMENTED APPROVED CHANGES_REQUESTED DISMISSED }
 type PullRequestReview implements Node { ${editable}, state: PullRequestReviewState!, submittedAt: DateTime }
@@ -57,7 +62,7 @@ enum PullRequestReviewCommentState { PENDING SUBMITTED }
 type PullRequestReviewComment implements Node { ${editable}, state: PullRequestReviewCommentState! }
 
 type PageInfo { hasNextPage: Boolean!, hasPreviousPage: Boolean!, startCursor: String, endCursor: String }
-${["Label", "IssueComment", "PullRequestCommit", "PullRequestReview", "PullRequestReviewThread", "PullRequestReviewComment"].map(connection).join("\n")}
+${["Label", "IssueComment", "PullRequestCommit", "PullRequestReview", "PullRequestReviewThread", "PullRequestReviewComment", "PullRequestTimelineItems"].map(connection).join("\n")}
 
 enum ReportedContentClassifiers { ABUSE DUPLICATE OFF_TOPIC OUTDATED RESOLVED SPAM }
 input MinimizeCommentInput { subjectId: ID!, classifier: ReportedContentClassifiers!, clientMutationId: String }
