@@ -94,7 +94,7 @@ export const mutants = [
   ),
   mutant("approves a fork", "domain/review", "!fork", "true", /"verdicts".*"fork"/),
   mutant("ignores a stop", "domain/reconcile", "stop !== undefined", "false", /fs-cancel/),
-  mutant("steers past its cap", "programs/steering", "sent < most", "most > 0", /capped/),
+  mutant("steers past its cap", "programs/steering", "sent >= most", "most === 0", /capped/),
   mutant("ignores its budget", "domain/budget", "usage.usd / cap.usd", "0", /budget/),
   mutant("posts an open finding again", "domain/review", "!known.has(id)", "true", /findings/),
   mutant(

@@ -1,5 +1,5 @@
 import { Array as Arr, Console, Effect, Layer } from "effect"
-import type { Diagnosis } from "../domain/diagnosis.ts"
+import { type Diagnosis, diagnosis } from "../domain/diagnosis.ts"
 import type { Harness } from "../domain/harness.ts"
 import { credentialsLayer } from "../layers/credentials/index.ts"
 import { printable } from "../layers/local/logger.ts"
@@ -12,7 +12,7 @@ const { env } = process
 const inJob = env.GITHUB_ACTIONS === "true"
 
 const sandbox = Effect.fnUntraced(function* ({ kind }: Harness["sandbox"]): Effect.fn.Return<Diagnosis> {
-  const warning = (text: string): Diagnosis => ({ subject: "sandbox", level: "warning", text })
+  const warning = (text: string) => diagnosis("sandbox", "warning", text)
   if (kind === "host") return warning("host isolates nothing: the agent can read the job's secrets. Use bubblewrap.")
   if (process.platform !== "linux") return warning("The sandbox needs Linux. Jobs on a Linux runner are not affected.")
   if (kind !== "bubblewrap")
@@ -26,9 +26,7 @@ const sandbox = Effect.fnUntraced(function* ({ kind }: Harness["sandbox"]): Effe
 const agent = ({ stage, agent, provider }: Harness) =>
   checkAgent(inJob).pipe(
     Effect.provide(Layer.merge(steererLayer({ ...agent, env }), credentialsLayer({ env, provider }))),
-    Effect.catchAll(({ message }) =>
-      Effect.all([probe("cli", Effect.fail({ message: `In the stage ${stage}: ${message}` }))]),
-    ),
+    Effect.catchAll(({ message }) => Effect.succeed([diagnosis("cli", "fault", `In the stage ${stage}: ${message}`)])),
   )
 
 const distinctBy = <A>(all: ReadonlyArray<A>, key: (one: A) => unknown) =>

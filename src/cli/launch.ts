@@ -1,5 +1,6 @@
-import { Cause, Effect, Exit, Fiber, Logger, LogLevel, Predicate, Schema } from "effect"
+import { Cause, Effect, Exit, Fiber, Logger, LogLevel, Schema } from "effect"
 import { clip } from "../domain/markdown-line.ts"
+import { messageOf } from "../domain/message-of.ts"
 import { secretsIn } from "../layers/credentials/secrets.ts"
 import { loggerLayer, printable } from "../layers/local/logger.ts"
 
@@ -10,11 +11,6 @@ export const exitCodes = { failed: 1, usage: 2, unanswered: 3, SIGHUP: 129, SIGI
 
 /** GitHub sends SIGINT to a cancelled job, and SIGTERM 7.5 s later. */
 const graceMillis = 7000
-
-const messageOf = (error: unknown) =>
-  Predicate.hasProperty(error, "message") && Predicate.isString(error.message) && error.message !== ""
-    ? error.message
-    : String(error)
 
 /** Exits once all that was written has gone out. A reader that closed its pipe early is no failure. */
 const exit = (code: number | string | undefined) =>

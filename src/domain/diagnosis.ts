@@ -4,3 +4,9 @@ export interface Diagnosis {
   readonly level: "ok" | "warning" | "fault"
   readonly text: string
 }
+
+export const diagnosis = (subject: string, level: Diagnosis["level"], text: string): Diagnosis => ({
+  subject,
+  level,
+  text,
+})

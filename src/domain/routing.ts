@@ -1,6 +1,7 @@
 import { Data } from "effect"
 import { type Command, cancelCommand, laterCommands, parseCommand, stagesToCancel } from "./command.ts"
 import type { Account, ItemEvent } from "./event.ts"
+import { firstReason } from "./first-reason.ts"
 import { type Harness, writes } from "./harness.ts"
 import { itemNouns } from "./item.ts"
 import { code as codeSpan } from "./markdown-line.ts"
@@ -35,9 +36,6 @@ const code = (word: string) => codeSpan(word.slice(0, 60))
 const includes = (names: ReadonlyArray<string>, name: string | undefined) =>
   names.some((other) => other.toLowerCase() === name?.toLowerCase())
 
-/** The first row whose condition holds. */
-const first = (rows: ReadonlyArray<readonly [holds: boolean, text: string]>) => rows.find(([holds]) => holds)?.[1]
-
 const commandClaim = (event: ItemEvent, by: Account, { name, text }: Command, settings: Settings): Claim => {
   const { kind, open } = event.item
   const cancel = name === cancelCommand
@@ -47,7 +45,7 @@ const commandClaim = (event: ItemEvent, by: Account, { name, text }: Command, se
   const fits = (stage: Harness) => stage.items.includes(kind)
   const commands = [...settings.stages.filter(fits).map(({ command }) => command), cancelCommand]
   const offer = commands.map(code).join(", ")
-  const advice = first([
+  const advice = firstReason([
     [
       cancel && named.length === 0,
       `${code(text)} is not a stage, so nothing was stopped. Name one of ${names.map(code).join(", ")}, or none to stop all.`,
@@ -80,7 +78,7 @@ const postClaim = (event: ItemEvent, claim: (by: Account, command: Command) => C
   const command = post && parseCommand(post.body)
   if (post === undefined || command === undefined)
     return Claim.Ignore({ reason: "the comment does not open with a command" })
-  const reason = first([
+  const reason = firstReason([
     [!/\.(created|submitted)$/.test(event.name), "only a new comment is a command"],
     [post.author.bot || event.sender.bot, "a bot's comment is never a command"],
     [!event.privileged, "a command belongs in the conversation, and this run may not reply to say so"],
@@ -98,7 +96,7 @@ const changeClaim = (event: ItemEvent, settings: Settings): Claim => {
   // A pull request's code is its author's, whoever pushes or reopens. A label or an edit is its sender's act.
   const by = item.kind === "pull" && !labeled ? item.author : sender
   const stranger = [sender, by].find(({ bot, login }) => bot && !includes(settings.bots, login))
-  const reason = first([
+  const reason = firstReason([
     [settings.killSwitch, "kill_switch is on"],
     [stages.length === 0, labeled ? "no stage starts on this label" : `no stage starts on ${name}`],
     [name === "pull_request.edited" && !event.baseChanged, "the edit left the base as it was"],

@@ -1,6 +1,6 @@
 import { Duration } from "effect"
 import { steeringFloor } from "./budget.ts"
-import type { Diagnosis } from "./diagnosis.ts"
+import { type Diagnosis, diagnosis } from "./diagnosis.ts"
 import { type Harness, variableReference } from "./harness.ts"
 import { nearMiss } from "./near-miss.ts"
 import type { Settings } from "./settings.ts"
@@ -51,9 +51,7 @@ export const checkSettings = (
   ]
   const off = switchedOff.length > 0 ? `; switched off by stages in config.yaml: ${switchedOff.join(", ")}` : ""
   return [
-    ...(idle
-      ? []
-      : [{ subject: "harnesses", level: "ok", text: stages.map(({ stage }) => stage).join(", ") + off } as const]),
-    ...warnings.map((text): Diagnosis => ({ subject: "harnesses", level: "warning", text })),
+    ...(idle ? [] : [diagnosis("harnesses", "ok", stages.map(({ stage }) => stage).join(", ") + off)]),
+    ...warnings.map((text) => diagnosis("harnesses", "warning", text)),
   ]
 }

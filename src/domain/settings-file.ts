@@ -1,6 +1,7 @@
 import { Either, ParseResult, Predicate, Schema } from "effect"
 import { type Document, isAlias, isNode, Lexer, LineCounter, Parser, parseDocument, visit } from "yaml"
 import { fullsendOnly, homeOf } from "./harness-file.ts"
+import { messageOf } from "./message-of.ts"
 import { nearMiss } from "./near-miss.ts"
 
 export class SettingsError extends Schema.TaggedError<SettingsError>()("SettingsError", { message: Schema.String }) {}
@@ -22,7 +23,7 @@ const deeperThan = (depth: number, value: unknown): boolean =>
 const tooDeep = `is nested more than ${limits.depth} levels deep. Flatten it.`
 
 const parse = (path: string, format: string, read: () => Either.Either<unknown, string>) =>
-  Either.try({ try: read, catch: (error) => (error instanceof Error ? error.message : String(error)) }).pipe(
+  Either.try({ try: read, catch: messageOf }).pipe(
     Either.flatMap((parsed) => parsed),
     Either.mapLeft((why) => `is not valid ${format}: ${why}`),
     Either.filterOrLeft(

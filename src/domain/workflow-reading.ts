@@ -1,5 +1,5 @@
 import { Predicate } from "effect"
-import type { Diagnosis } from "./diagnosis.ts"
+import { type Diagnosis, diagnosis } from "./diagnosis.ts"
 
 /** A value deep in a parsed file, which its owner may have given any shape. */
 export const at = (value: unknown, ...keys: ReadonlyArray<string>): unknown =>
@@ -9,6 +9,6 @@ export const list = (value: unknown): ReadonlyArray<unknown> => (value === undef
 export const squeezed = (value: unknown) => (typeof value === "string" ? value.replace(/\s+/g, "") : "")
 
 export const fault = (broken: boolean, text: string): ReadonlyArray<Diagnosis> =>
-  broken ? [{ subject: "workflow", level: "fault", text }] : []
+  broken ? [diagnosis("workflow", "fault", text)] : []
 export const warning = (doubtful: boolean, text: string): ReadonlyArray<Diagnosis> =>
-  doubtful ? [{ subject: "workflow", level: "warning", text }] : []
+  doubtful ? [diagnosis("workflow", "warning", text)] : []

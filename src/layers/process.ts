@@ -4,6 +4,7 @@ import { PassThrough } from "node:stream"
 import { stripVTControlCharacters } from "node:util"
 import * as NodeStream from "@effect/platform-node/NodeStream"
 import { Deferred, Effect, Exit, Schema, type Scope, type Stream } from "effect"
+import { messageOf } from "../domain/message-of.ts"
 import type { Finished } from "../services/sandbox.ts"
 import { signal, treeOf } from "./process-tree.ts"
 
@@ -32,8 +33,7 @@ export interface HostProcess {
 const stderrLimit = 16 * 1024
 const stdoutLimit = 100 * 1024 * 1024
 
-const failure = (what: string) => (cause: unknown) =>
-  new ProcessError({ message: `${what}: ${cause instanceof Error ? cause.message : String(cause)}` })
+const failure = (what: string) => (cause: unknown) => new ProcessError({ message: `${what}: ${messageOf(cause)}` })
 
 /** The child leads a process group. It is watched from its first tick, as it may end before the fiber goes on. */
 const watch = (child: Child, pid: number, exited: Deferred.Deferred<number>) => {

@@ -1,5 +1,5 @@
 import { Effect, Either } from "effect"
-import type { Diagnosis } from "../domain/diagnosis.ts"
+import { type Diagnosis, diagnosis } from "../domain/diagnosis.ts"
 import type { Harness } from "../domain/harness.ts"
 import { editable, fileDigest, manifestPath, parseManifest } from "../domain/installation.ts"
 import { checkSettings } from "../domain/settings-check.ts"
@@ -8,8 +8,6 @@ import { checkWorkflow } from "../domain/workflow-check.ts"
 import { Credentials } from "../services/credentials.ts"
 import { Project } from "../services/project.ts"
 import { Steerer } from "../services/steerer.ts"
-
-const diagnosis = (subject: string, level: Diagnosis["level"], text: string): Diagnosis => ({ subject, level, text })
 
 /** A check that gives a line either way. */
 export const probe = <R>(

@@ -89,12 +89,12 @@ const carryOver = Effect.fn("carryOver")(function* (shift: Shift, desk: Desk, up
 export const serve = Effect.fn("serve")(
   function* ({ shift, now, update, startedAt }: Task) {
     const { harness } = shift
-    // A fault in the schema must show before an agent is paid.
-    yield* checkOf(harness)
     const hooks = yield* Hooks
     const desk = yield* (yield* Workspace).open({ omit: harness.omit })
     if (yield* carryOver(shift, desk, update)) return "skipped"
 
+    // A fault in the schema must show before an agent is paid.
+    yield* checkOf(harness)
     const ledger = yield* shift.ledger
     const cap = capFor(harness, ledger.cost)
     if (isSpent(cap))

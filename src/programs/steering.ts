@@ -1,6 +1,7 @@
 import { Clock, Data, Duration, Effect, Ref } from "effect"
 import { type Cap, nearCap, shareOf, steeringFloor } from "../domain/budget.ts"
 import { type Coverage, promised } from "../domain/conversation.ts"
+import { firstReason } from "../domain/first-reason.ts"
 import { type Audience, causesOf, consume, Decision, Doubt, type Update } from "../domain/reconcile.ts"
 import { isOnlyPush, isSameDiff } from "../domain/start.ts"
 import { stateOf } from "../domain/state.ts"
@@ -43,13 +44,12 @@ export const makeSteering = Effect.fn("makeSteering")(function* (
   const isOpen = Effect.gen(function* () {
     const { sent, most } = yield* Ref.get(allowance)
     const left = limits.deadline - (yield* Clock.currentTimeMillis)
-    const conditions: ReadonlyArray<readonly [holds: boolean, otherwise: string]> = [
-      [sent < most, most === 0 ? "steering is off" : "max_steers is reached"],
-      [(yield* Ref.get(dialogue.state)).abandoned.size === 0, "one was not delivered"],
-      [left >= Duration.toMillis(steeringFloor), "too little of timeout_minutes is left"],
-      [shareOf(limits.cap, (yield* Ref.get(metrics)).usage) < nearCap, "the spending cap is near"],
-    ]
-    const why = conditions.find(([holds]) => !holds)?.[1]
+    const why = firstReason([
+      [sent >= most, most === 0 ? "steering is off" : "max_steers is reached"],
+      [(yield* Ref.get(dialogue.state)).abandoned.size > 0, "one was not delivered"],
+      [left < Duration.toMillis(steeringFloor), "too little of timeout_minutes is left"],
+      [shareOf(limits.cap, (yield* Ref.get(metrics)).usage) >= nearCap, "the spending cap is near"],
+    ])
     if (why !== undefined) yield* tell(why)
     return why === undefined
   })

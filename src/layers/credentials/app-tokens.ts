@@ -2,6 +2,7 @@ import { createPrivateKey } from "node:crypto"
 import { createAppAuth } from "@octokit/auth-app"
 import { Octokit } from "@octokit/rest"
 import { Effect, Record, Redacted, Schema } from "effect"
+import { messageOf } from "../../domain/message-of.ts"
 import { CredentialError } from "../../services/credentials.ts"
 import { type Environment, setting } from "../environment.ts"
 import { quiet } from "../github/quiet.ts"
@@ -50,7 +51,7 @@ export const appTokens = ({ appId, pem, env, fetch }: App) => {
     const ask = <A, I>(answer: Schema.Schema<A, I>, route: string, parameters: object) =>
       Effect.tryPromise({
         try: (signal) => auth.hook(request, route, { ...parameters, request: { signal } }),
-        catch: (cause) => (cause instanceof Error ? cause.message : String(cause)),
+        catch: messageOf,
       }).pipe(
         Effect.flatMap(({ data }) => Effect.mapError(Schema.decodeUnknown(answer)(data), () => "Its answer held none")),
         Effect.mapError((why) => failed(`${why}. Check that App ${appId} is installed on ${owner}/${repo}.`)),

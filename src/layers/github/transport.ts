@@ -1,6 +1,7 @@
 import { json } from "node:stream/consumers"
 import { Octokit } from "@octokit/rest"
 import { Clock, type Duration, Effect, Option, ParseResult, Redacted, Schema } from "effect"
+import { messageOf } from "../../domain/message-of.ts"
 import { type Author, ForgeError } from "../../services/forge.ts"
 import type { Environment } from "../environment.ts"
 import { proxiedFetch } from "../proxied-fetch.ts"
@@ -106,7 +107,7 @@ export const makeTransport = (settings: GitHubSettings) => {
         })
         return { status, headers, data: await json(data).catch(() => undefined) }
       },
-      catch: (error) => ({ answer: answerIn(error), words: error instanceof Error ? error.message : String(error) }),
+      catch: (error) => ({ answer: answerIn(error), words: messageOf(error) }),
     }).pipe(
       Effect.catchAll(({ answer, words }) =>
         Option.isSome(answer)

@@ -1,6 +1,7 @@
 import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs"
 import { dirname } from "node:path"
 import { Either } from "effect"
+import { messageOf } from "../../domain/message-of.ts"
 
 /** These work synchronously: the files are small, and virtual time must never wait for a disk. */
 
@@ -8,7 +9,7 @@ import { Either } from "effect"
 export const attempt = <A>(verb: "read" | "written", act: () => A): Either.Either<A, string> =>
   Either.try({
     try: act,
-    catch: (error) => `cannot be ${verb}: ${error instanceof Error ? error.message : "unknown"}.`,
+    catch: (error) => `cannot be ${verb}: ${messageOf(error)}.`,
   })
 
 export const isFile = (path: string): boolean =>
