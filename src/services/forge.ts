@@ -17,9 +17,12 @@ export class ForgeError extends Schema.TaggedError<ForgeError>()("ForgeError", {
 /** Whether the same call would fail again later. */
 export const isPermanent = ({ reason }: ForgeError): boolean => reason !== "unavailable" && reason !== "rate-limited"
 
+/** Whether GitHub failed or did not answer. A write that ends so may have been carried out all the same. */
+export const isOutage = ({ reason }: ForgeError): boolean => reason === "unavailable"
+
 /** For the first reads of a job. Before the work has begun, nothing is lost by waiting out a few minutes of an outage. */
 export const retryOutage = <A>(call: Effect.Effect<A, ForgeError>): Effect.Effect<A, ForgeError> =>
-  Effect.retry(call, { times: 2, while: ({ reason }) => reason === "unavailable" })
+  Effect.retry(call, { times: 2, while: isOutage })
 
 export interface InlineComment {
   readonly path: string

@@ -2,7 +2,7 @@ import { Effect, Schema } from "effect"
 import { cancelCommand } from "../../domain/item/command.ts"
 import { itemNouns } from "../../domain/item/item.ts"
 import type { Harness } from "../../domain/stage/harness.ts"
-import { Forge } from "../../services/forge.ts"
+import { Forge, isOutage } from "../../services/forge.ts"
 
 export class SteerError extends Schema.TaggedError<SteerError>()("SteerError", { message: Schema.String }) {}
 
@@ -46,9 +46,7 @@ const choose = Effect.fnUntraced(function* ({ item, stages, stage }: Addressee) 
 const post = Effect.fnUntraced(function* (item: number, body: string) {
   const forge = yield* Forge
   return yield* Effect.mapError(forge.comment(item, body, "job"), (error) =>
-    error.reason === "unavailable"
-      ? refuse(`${error.message} It may be there all the same: look before you retry.`)
-      : error,
+    isOutage(error) ? refuse(`${error.message} It may be there all the same: look before you retry.`) : error,
   )
 })
 

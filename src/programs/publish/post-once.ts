@@ -1,11 +1,9 @@
 import { Effect, Schedule } from "effect"
 import { signedEntries } from "../../domain/receipt/ledger.ts"
 import { Receipt } from "../../domain/receipt/receipt.ts"
-import { ForgeError } from "../../services/forge.ts"
+import { type ForgeError, isOutage } from "../../services/forge.ts"
 import { ItemTracker } from "../job/item-tracker.ts"
 import { Receipts } from "../job/receipts.ts"
-
-const mayHaveLanded = (error: ForgeError) => error.reason === "unavailable"
 
 /** Time for a write whose answer was lost to show in a read. */
 export const landing = "5 seconds"
@@ -22,10 +20,10 @@ export const findPost = Effect.fnUntraced(function* ({ id, seq, stage }: Receipt
 
 /** Posts the comment, review or reply that holds a receipt, and gives its id. Before each retry it looks for it. */
 export const postOnce = (receipt: Receipt, write: Effect.Effect<number, ForgeError>, within?: "reply") =>
-  Effect.catchIf(write, mayHaveLanded, () =>
+  Effect.catchIf(write, isOutage, () =>
     Effect.filterOrElse(
       findPost(receipt, within),
       (found) => found !== undefined,
       () => write,
-    ).pipe(Effect.retry({ schedule: retries, while: mayHaveLanded }), Effect.delay(landing)),
+    ).pipe(Effect.retry({ schedule: retries, while: isOutage }), Effect.delay(landing)),
   )
