@@ -100,8 +100,8 @@ export const renderReview = (draft: Draft, fits: (anchor: Anchor) => boolean) =>
   let room = available - summary.length
   for (const finding of fresh.slice(0, Math.max(0, mostFindings - open.length))) {
     const { file, line, severity, description } = finding
-    // With the result's number in it, a fault that was fixed and comes back has a new id.
-    const id = digestOf([covers?.serial, file, line, description]).slice(0, 10)
+    // With the job in it, a fault that is posted anew never takes the id of a thread that is already resolved.
+    const id = digestOf([draft.receipt.id, file, line, description]).slice(0, 10)
     const whole = comments.length < harness.review.maxInlineComments ? anchorOf(finding) : undefined
     const anchor = whole && [whole, { ...whole, startLine: undefined }].find(fits)
     const entry = { id, severity, file: file.slice(0, 200), line, title: titleOf(description), inline: !!anchor }

@@ -47,7 +47,7 @@ const allDismissedAt = ({ requests, receipts }: Lane, after: number) => {
   return receipts.find(({ place, claim }) => place > after && serves(claim))?.at ?? Infinity
 }
 
-/** When a reply of ours said that a finding is closed. After a change of key it can have two threads. */
+/** When a reply of ours said that a finding is closed. */
 const closedAt = ({ item }: Lane, id: string, from: number) =>
   Math.min(
     ...item.threads
