@@ -239,6 +239,20 @@ describe("a review that GitHub refuses over a line", () => {
     expect(played.log).toMatch(/Could not review #1: .*422/)
   })
 
+  it.each([
+    ["the pull request is closed", ({ writer, item }) => writer.close(item)],
+    ["the run is cancelled", ({ actions, jobs }) => actions.cancel(jobs.at(-1).run)],
+  ])("is not tried again if %s meanwhile, and its request is cancelled", async (_, stop) => {
+    const played = await story({
+      open: (writer) => writer.openPull({ draft: true }),
+      events: { 10: say("/fs-review") },
+      cues: { "Could not review": stop },
+      layers: inTurn({ findings }),
+      faults: { unresolvableLine },
+    })
+    expect([played.results, played.fates, lastOn(played)]).toEqual([[], ["cancelled"], ["error"]])
+  })
+
   it("is not posted again if its body landed, and gets its findings into that body", async () => {
     const played = await story({
       layers: inTurn({ findings }),

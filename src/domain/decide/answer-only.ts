@@ -8,18 +8,20 @@ import { wantsFullPass } from "./request.ts"
 /** An update, or all the updates of a session. `runs` are those of pushes, edits and labels. */
 type Work = Pick<Update, "item" | "requests"> & { readonly runs: ReadonlyArray<unknown> }
 
+/** Whether the last result is whole, and for the item and the settings as they are. */
+export const isCurrent = (harness: Harness, last: Covers | undefined, item: Work["item"]): last is Covers =>
+  last !== undefined && !last.partial && last.harness === harness.digest && !isStale(last.state, item)
+
 /** Whether all that is asked can be answered in threads, while the last result and its status stand. */
 export const isAnswerOnly = (harness: Harness, last: Covers | undefined, { item, requests, runs }: Work): boolean => {
   const isQuestion = (request: Update["requests"][number]) =>
     request.thread !== undefined && request.text !== "" && !wantsFullPass(request) && !request.followUp.rerun
-  const isReviewed =
-    last !== undefined && !last.partial && last.harness === harness.digest && !isStale(last.state, item)
   return (
     !canCommit(harness) &&
     requests.length > 0 &&
     requests.every(isQuestion) &&
     (runs.length === 0 || changes(last?.state, item).length === 0) &&
-    (isReviewed || !capabilitiesOf(harness).hasFindings)
+    (isCurrent(harness, last, item) || !capabilitiesOf(harness).hasFindings)
   )
 }
 

@@ -50,3 +50,12 @@ export const mayCarryOver = (harness: Harness, last: Covers, update: Update): bo
 
 export const isSameDiff = (read: { readonly fingerprint?: string | undefined }, diff: Diff): boolean =>
   read.fingerprint === diff.fingerprint
+
+/** What the last result covers once it stands for another head, whose diff is the same. */
+export const carriedTo = (last: Covers, state: Covers["state"], { mergeBase }: Diff): Covers => ({
+  ...last,
+  serial: last.serial + 1,
+  state,
+  mergeBase,
+  carried: true,
+})

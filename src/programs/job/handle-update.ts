@@ -4,7 +4,7 @@ import { runVariables } from "../../domain/agent/env.ts"
 import { isAnswerOnly } from "../../domain/decide/answer-only.ts"
 import { advance, consume, describeUpdate, type Update } from "../../domain/decide/reconcile.ts"
 import { fateOf, finalFates } from "../../domain/decide/request.ts"
-import { isSameDiff, mayCarryOver } from "../../domain/decide/start.ts"
+import { carriedTo, isSameDiff, mayCarryOver } from "../../domain/decide/start.ts"
 import { shortSha, stateOf } from "../../domain/item/state.ts"
 import { seenOn } from "../../domain/item/thread.ts"
 import { asLine } from "../../domain/publish/status.ts"
@@ -48,8 +48,7 @@ const carryOver = Effect.fn("carryOver")(function* (update: Update) {
     `No agent is needed for ${describeUpdate(update)}: its diff is the same as at ${shortSha(last.state.head)}, so that result is carried over.`,
   )
   const state = stateOf(update.item)
-  const covers = { ...last, serial: last.serial + 1, state, mergeBase: diff.mergeBase, carried: true }
-  yield* renewResult({ ...consume(handled, update.runs), state }, covers)
+  yield* renewResult({ ...consume(handled, update.runs), state }, carriedTo(last, state, diff))
   return true
 })
 

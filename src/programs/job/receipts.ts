@@ -96,3 +96,6 @@ const make = Effect.gen(function* () {
 
 /** Reads the stage's receipts, and drafts this job's. A publisher or the status comment writes them. */
 export class Receipts extends Effect.Service<Receipts>()("flightsteer/Receipts", { effect: make, accessors: true }) {}
+
+export const publishing = <A, E, R>(write: Effect.Effect<A, E, R>) =>
+  Effect.flatMap(Receipts, (receipts) => receipts.publishing(write))

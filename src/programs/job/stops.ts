@@ -43,3 +43,7 @@ export const finalObservation = Effect.fnUntraced(function* (handled: Handled) {
   if (!(yield* ItemTracker.mayReuse("5 seconds"))) yield* ItemTracker.read
   return yield* Watcher.until({ handled, audience: "new", waitFor: Unverified.$is("Command") }, () => true)
 })
+
+/** Reads the item once more, and fails if that says to stop. */
+export const snapshotUnlessHalted = (handled: Handled) =>
+  Effect.map(Effect.flatMap(finalObservation(handled), failIfHalted), ({ snapshot }) => snapshot)

@@ -2,6 +2,7 @@ import { Effect } from "effect"
 import { renderComment } from "../../domain/publish/publication.ts"
 import { Receipt } from "../../domain/receipt/receipt.ts"
 import { Forge } from "../../services/forge.ts"
+import { publishing } from "../job/receipts.ts"
 import { postOnce } from "./post-once.ts"
 import type { Published, Publisher } from "./publisher.ts"
 
@@ -11,5 +12,6 @@ export const postComment = Effect.fnUntraced(function* (receipt: Receipt, body: 
 })
 
 export const commentPublisher: Publisher<"comment"> = {
-  publish: (publication) => postComment(publication.receipt, renderComment(publication, publication.result.comment)),
+  publish: (publication) =>
+    publishing(postComment(publication.receipt, renderComment(publication, publication.result.comment))),
 }

@@ -6,7 +6,7 @@ import { isOwnPull } from "../../domain/item/own-branch.ts"
 import { commitMessage, sentences, testReports } from "../../domain/publish/publication.ts"
 import { codeSpan } from "../../domain/text/markdown-line.ts"
 import { ItemTracker } from "../job/item-tracker.ts"
-import { Receipts } from "../job/receipts.ts"
+import { publishing, Receipts } from "../job/receipts.ts"
 import { ciRemark, startReview } from "./after-push.ts"
 import { type Publication, type Published, type Publisher } from "./publisher.ts"
 import { pushChange } from "./push-change.ts"
@@ -35,6 +35,6 @@ const publishCommit = Effect.fnUntraced(function* (publication: Publication<Resu
   ])
   yield* reportCommit({ ...publication, receipt: pushed, stale: false }, remarks)
   return { receipt: pushed, place: "commit", post: undefined } satisfies Published
-})
+}, publishing)
 
 export const commitPublisher: Publisher<"commit"> = { publish: publishCommit }

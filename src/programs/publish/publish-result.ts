@@ -6,6 +6,7 @@ import type { Results } from "../../domain/agent/result.ts"
 import { withoutRequests } from "../../domain/decide/reconcile.ts"
 import { fateOf, finalFates, openRequests, type Request, type Snapshot } from "../../domain/decide/request.ts"
 import { linkTo } from "../../domain/decide/request-ref.ts"
+import { carriedTo } from "../../domain/decide/start.ts"
 import { isStale, labelsDigest } from "../../domain/item/state.ts"
 import { threadAnswers } from "../../domain/publish/thread-answers.ts"
 import type { Handled } from "../../domain/receipt/ledger.ts"
@@ -19,7 +20,7 @@ import { CurrentJob } from "../job/current-job.ts"
 import { ItemTracker } from "../job/item-tracker.ts"
 import { Receipts } from "../job/receipts.ts"
 import { StatusComment } from "../job/status-comment.ts"
-import { failIfHalted, finalObservation } from "../job/stops.ts"
+import { snapshotUnlessHalted } from "../job/stops.ts"
 import { afterPublish } from "./after-publish.ts"
 import { commentPublisher } from "./comment.ts"
 import { commitPublisher } from "./commit.ts"
@@ -38,10 +39,6 @@ const publishers: { readonly [Kind in PublicationKind]: Publisher<Kind> } = {
 
 const publishAs = <Kind extends PublicationKind>(kind: Kind, publication: Publication<Results[Kind]>) =>
   publishers[kind].publish(publication)
-
-/** Reads the item once more, and fails if that says to stop. */
-const snapshotUnlessHalted = (handled: Handled) =>
-  Effect.map(Effect.flatMap(finalObservation(handled), failIfHalted), ({ snapshot }) => snapshot)
 
 /** What a job's last publication records besides its own answers. */
 const closingParts = (snapshot: Snapshot, handled: Handled) => ({
@@ -64,8 +61,12 @@ const draftReceipt = Effect.fnUntraced(function* (
 })
 
 /** Lets the last result stand for another head. Nothing is posted: the receipt goes into the status comment. */
-export const renewResult = Effect.fn("renewResult")(function* (handled: Handled, covers: Covers) {
-  const receipt = yield* draftReceipt(yield* snapshotUnlessHalted(handled), handled, [], covers)
+export const renewResult = Effect.fn("renewResult")(function* (
+  handled: Handled,
+  covers: Covers,
+  answered: ReadonlyArray<Request> = [],
+) {
+  const receipt = yield* draftReceipt(yield* snapshotUnlessHalted(handled), handled, answered, covers)
   yield* afterPublish({ receipt, place: "status", post: undefined, finished: false })
 })
 
@@ -95,6 +96,11 @@ export const publishResult = Effect.fn("publishResult")(function* (
     ? "later"
     : yield* answerFirst(coverage, { item, result, links, inThreads }, closingParts(snapshot, handled))
   if (replied === "alone") return
+  const answered = coverage.requests.filter((one) => !unanswered.includes(one))
+  const { read, diff } = coverage
+  const { covers: last } = yield* receipts.ledger
+  if (replied === "rebased" && last && diff)
+    return yield* renewResult(handled, carriedTo(last, drafted.state, diff), answered)
   const isShown = ({ request }: Instruction) =>
     replied === "answered" && inThreads.some((one) => one.request === request)
 
@@ -103,12 +109,7 @@ export const publishResult = Effect.fn("publishResult")(function* (
     ...drafted,
     state: { ...drafted.state, labels: labelsDigest(yield* applyLabels(coverage.item, result)) },
   }
-  const receipt = yield* draftReceipt(
-    snapshot,
-    handled,
-    coverage.requests.filter((one) => !unanswered.includes(one)),
-    covers,
-  )
+  const receipt = yield* draftReceipt(snapshot, handled, answered, covers)
   const stale = isStale(covers.state, item)
   yield* annotate({ publish: result.kind, stale })
 
@@ -122,8 +123,7 @@ export const publishResult = Effect.fn("publishResult")(function* (
     links,
     stale,
   }
-  const { read, diff } = coverage
-  const published = yield* receipts.publishing(publishAs(result.kind, { ...header, item, result, read, diff, change }))
+  const published = yield* publishAs(result.kind, { ...header, item, handled, result, read, diff, change })
   const entry = { ...published, finished: false }
   yield* receipts.remember(entry)
   // The item may have moved while the result was being published.

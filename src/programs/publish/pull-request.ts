@@ -8,7 +8,7 @@ import { followTemplate } from "../../domain/publish/pull-template.ts"
 import { keepWork } from "../agent/kept-work.ts"
 import { approvedIssue, IssueWork } from "../job/issue-work.ts"
 import { findOwnBranch } from "../job/own-branch.ts"
-import { Receipts } from "../job/receipts.ts"
+import { publishing, Receipts } from "../job/receipts.ts"
 import { proposeBranch, pusherFor } from "./after-push.ts"
 import { postComment } from "./comment.ts"
 import type { Publication, Published, Publisher } from "./publisher.ts"
@@ -65,6 +65,6 @@ const publishPull = Effect.fnUntraced(function* (publication: Publication<Result
   const proposed = yield* proposeBranch(branch, { base: work.base.name, title: subjectOf(result, receipt), body }, as)
   const posted = yield* say(result.summary, isOpen && `Pushed ${commit}.`, ...proposed, tests)
   return commit === undefined ? posted : pushed
-})
+}, publishing)
 
 export const pullRequestPublisher: Publisher<"pull-request"> = { publish: publishPull }

@@ -7,7 +7,8 @@ import type { Anchor } from "../../domain/publish/suggestion.ts"
 import { Forge, ForgeError, type InlineComment, isPermanent, retryOutage } from "../../services/forge.ts"
 import { CurrentJob } from "../job/current-job.ts"
 import { ItemTracker } from "../job/item-tracker.ts"
-import { Receipts } from "../job/receipts.ts"
+import { publishing, Receipts } from "../job/receipts.ts"
+import { snapshotUnlessHalted } from "../job/stops.ts"
 import { postComment } from "./comment.ts"
 import { findPost, landing, postOnce } from "./post-once.ts"
 import type { Publication, Published, Publisher } from "./publisher.ts"
@@ -41,7 +42,7 @@ const acceptable = (
 const publishReview = Effect.fnUntraced(function* (publication: Publication<Results["review"]>) {
   const { item, read, diff, result } = publication
   if (read === undefined || diff === undefined)
-    return yield* postComment(publication.receipt, renderComment(publication, result.body))
+    return yield* publishing(postComment(publication.receipt, renderComment(publication, result.body)))
   const { harness, fixCommand } = yield* CurrentJob
   const forge = yield* Forge
   const earlier = earlierFindings(item, (yield* Receipts.ledger).covers)
@@ -53,7 +54,7 @@ const publishReview = Effect.fnUntraced(function* (publication: Publication<Resu
   /** Gives nothing if GitHub refused it and posted none of it. */
   const attempt = Effect.fnUntraced(function* (event: ReviewEvent, { receipt, body, comments }: typeof whole) {
     const write = postOnce(receipt, forge.review(item.number, { head: diff.head, event, body, comments }))
-    const posted = yield* Effect.either(write)
+    const posted = yield* Effect.either(publishing(write))
     if (posted._tag === "Right")
       return { receipt, place: "review", post: { id: posted.right, body } } satisfies Published
     if (!isRefusal(posted.left)) return yield* posted.left
@@ -82,11 +83,15 @@ const publishReview = Effect.fnUntraced(function* (publication: Publication<Resu
     ] as const,
     ([event, layout], [other, same]) => event === other && layout.comments.length === same.comments.length,
   ).slice(1)
+  // Each refusal takes seconds, in which someone may close the item or cancel the review.
+  const failIfStopped = snapshotUnlessHalted(publication.handled)
   for (const [event, layout] of further) {
+    yield* failIfStopped
     const published = yield* attempt(event, layout)
     if (published !== undefined) return published
   }
-  return yield* postComment(withoutThreads.receipt, withoutThreads.body)
+  yield* failIfStopped
+  return yield* publishing(postComment(withoutThreads.receipt, withoutThreads.body))
 })
 
 const isAmong =

@@ -3,7 +3,7 @@ import { Effect } from "effect"
 import { takesAnswers } from "../../domain/agent/answers.ts"
 import type { Coverage } from "../../domain/agent/delivery.ts"
 import type { Result } from "../../domain/agent/result.ts"
-import { isAnswerOnly } from "../../domain/decide/answer-only.ts"
+import { isAnswerOnly, isCurrent } from "../../domain/decide/answer-only.ts"
 import { isStale, shortSha, stateOf } from "../../domain/item/state.ts"
 import { renderComment } from "../../domain/publish/publication.ts"
 import {
@@ -36,7 +36,8 @@ const withMainText = (harness: Harness, result: Result, answers: ReadonlyArray<T
 
 /**
  * For a stage that does not commit, ahead of its result. Gives `alone` if the answers are all there is to publish: the
- * job is then finished, and `closing` is in their receipt. Gives `refused` if they are not in their threads.
+ * job is then finished, and `closing` is in their receipt. Gives `rebased` if they would be, but a push left the diff as
+ * it was, so the last result must still be carried over. Gives `refused` if they are not in their threads.
  */
 export const answerFirst = Effect.fnUntraced(function* (
   coverage: Coverage,
@@ -50,8 +51,10 @@ export const answerFirst = Effect.fnUntraced(function* (
     (run) => !handled.runs.has(run) && !requests.some(({ followUp }) => followUp.runId === run),
   )
   const atSameHead = withFixedWithdrawn(item, result, inThreads)
+  const isRebased = coverage.diff?.head !== coverage.read?.head
   const isAlone =
     isAnswerOnly(harness, last, { item: coverage.item, requests, runs }) &&
+    (!isRebased || isCurrent(harness, last, coverage.item)) &&
     requests.every((request) => threadOf(item, request) !== undefined) &&
     !changesFindings(item, last, result, atSameHead)
   if (!isAlone && inThreads.length === 0) return "answered"
@@ -60,10 +63,11 @@ export const answerFirst = Effect.fnUntraced(function* (
     isStale(stateOf(coverage.item), item) &&
     `This is about ${shortSha(coverage.item.pull?.head ?? "")}. The pull request has changed since.`
   const entry = yield* isAlone
-    ? answerInThreads(withMainText(harness, result, atSameHead, links), closing, note)
+    ? answerInThreads(withMainText(harness, result, atSameHead, links), isRebased ? {} : closing, note)
     : answerInThreads(inThreads, {}, note)
   if (entry === undefined) return "refused"
-  return isAlone ? yield* Effect.as(afterPublish(entry), "alone" as const) : "answered"
+  if (!isAlone) return "answered"
+  return isRebased ? "rebased" : yield* Effect.as(afterPublish(entry), "alone" as const)
 })
 
 /** Tells of a commit in the threads that asked for it, and in a comment unless only threads did. */

@@ -30,6 +30,8 @@ function* answers(lane: Lane, { claim, job, result }: Publication): Iterable<Lap
   let shown = post && post.text.split("The answer to instruction").length - 1
   for (const request of lane.requests) {
     if (!claim.fates.some(({ request: key, fate }) => key === request.key && fate === "answered")) continue
+    // A result that is carried over answers nothing. threads.ts judges what the same job answered in a thread.
+    if (request.thread && !result) continue
     const text = `${name(job)} calls the request of ${name(request.job)} answered`
     const index = amendments.findIndex((words) => wordings(lane, request, Infinity).includes(words))
     const [words] = index >= 0 ? amendments.splice(index, 1) : []

@@ -63,7 +63,10 @@ export function* threads(lane: Lane): Iterable<Lapse> {
     const isAlone =
       messages[0]?.text.includes("Only answers are wanted") &&
       messages.every((one) => isOnlyInThreads(lane, one) && one.head === messages[0]?.head)
-    if (isAlone && lane.statuses.some(({ by, state }) => by.job === job.id && state === "pending")) {
+    if (
+      isAlone &&
+      lane.statuses.some(({ by, state, sha }) => by.job === job.id && state === "pending" && sha === messages[0]?.head)
+    ) {
       yield { rule: "status-disturbed", text: `${name(job)} only answers, and sets the status to pending.` }
     }
   }

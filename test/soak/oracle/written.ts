@@ -68,6 +68,11 @@ export const writtenBy = (evidence: Evidence, started: ReadonlyArray<JobState>, 
     const isCopy = (other: Receipt) => other.claim.sig === claim.sig
     const isNew = !receipts.some(isCopy)
     const receipt = { claim, job, at, place, text, ...(holder && { holder }), lostAt: rekeyedAt(job) }
+    // A job remembers the receipts that it wrote, so its next one holds all that they held.
+    const remembered = receipts.findLastIndex((other) => other.job === job && other.claim.seq < claim.seq)
+    for (const kept of receipts.slice(0, remembered + 1)) {
+      if (kept.lostAt >= (receipts[remembered]?.at ?? 0) && kept.lostAt <= at) kept.lostAt = rekeyedAt(kept.job)
+    }
     if (isNew) receipts.push(receipt)
     if (holder) held.set(holder, receipts.findIndex(isCopy) + 1)
 
