@@ -11,7 +11,9 @@ import { settingsFromText } from "../../src/layers/local/settings.ts"
 import { folderWith } from "../support/folder.ts"
 import { push, say, story } from "../support/story.ts"
 
-const [configuration, stages] = ["configuration", "stages"].map((page) => readFileSync(`docs/${page}.md`, "utf8"))
+const [configuration, stages, migrating] = ["configuration", "stages", "migrating"].map((page) =>
+  readFileSync(`docs/${page}.md`, "utf8"),
+)
 const blocks = (language) =>
   [...`${configuration}${stages}`.matchAll(/```(\w+)\n([^`]+)```/g)]
     .filter(([, tag]) => tag === language)
@@ -48,9 +50,9 @@ describe("the pages on configuration", () => {
       )
     const ours = [ConfigFile, HarnessFile].flatMap((schema) => keys(JSONSchema.make(schema)))
     expect(ours).toContain("steer.max_steers")
-    expect(
-      [...ours, ...omittedByDefault, ...fullsendOnly.keys()].filter((name) => !configuration.includes(`\`${name}\``)),
-    ).toEqual([])
+    const missing = (page, names) => names.filter((name) => !page.includes(`\`${name}\``))
+    expect(missing(configuration, [...ours, ...omittedByDefault])).toEqual([])
+    expect(missing(migrating, [...fullsendOnly.keys()])).toEqual([])
   })
 })
 

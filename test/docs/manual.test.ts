@@ -16,6 +16,7 @@ const pages = [
   "README.md",
   "CONTRIBUTING.md",
   "CHANGELOG.md",
+  "test/soak/README.md",
   ...readdirSync("docs")
     .filter((name) => name.endsWith(".md"))
     .map((name) => `docs/${name}`),
@@ -72,6 +73,12 @@ describe("the manual", () => {
     },
   )
 
+  it("quotes only reasons that Route gives, on the page on troubleshooting", () => {
+    const reasons = [...read("docs/troubleshooting.md").matchAll(/^\| `([^`]+)` \|/gm)].map(([, reason]) => reason)
+    expect(reasons).not.toEqual([])
+    expect(reasons.filter((reason) => !read("src/domain/decide/routing.ts").includes(reason))).toEqual([])
+  })
+
   it("has a scenario that plays, and timelines that the benchmark reads", async () => {
     const scenario = testing.parseScenario({ path: "sample", text: blocks("docs/simulation.md", "json")[0] })
     const { outcome } = await Effect.runPromise(Effect.flatMap(scenario, testing.simulate))
@@ -100,13 +107,13 @@ describe("the manual", () => {
 
   it("shows the examples that the tests run, and only names that the package exports", () => {
     expect(blocks("docs/embedding.md", "ts")).toEqual(
-      ["watch-item", "try-stage"].map((name) => read(`examples/embedding/${name}.ts`)),
+      ["run-stage", "watch-item", "try-stage"].map((name) => read(`examples/embedding/${name}.ts`)),
     )
     const table =
       read("docs/embedding.md")
         .match(/^\| `.*/gm)
         ?.join() ?? ""
-    const names = [...table.matchAll(/`(\w+)`/g)].map(([, name]) => name).filter((name) => name !== "fetch")
+    const names = [...table.matchAll(/`(\w+)`/g)].map(([, name]) => name)
     expect(Object.keys({ ...library, ...testing })).toEqual(expect.arrayContaining(names))
   })
 

@@ -1,4 +1,4 @@
-/** Plays seeded random histories through the real programs, and judges each by the guarantees: docs/simulation.md. */
+/** Plays seeded random histories through the real programs, and judges each by the guarantees: test/soak/README.md. */
 import { availableParallelism } from "node:os"
 import { parseArgs } from "node:util"
 import { isMainThread, parentPort, Worker, workerData } from "node:worker_threads"

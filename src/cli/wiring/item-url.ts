@@ -44,7 +44,7 @@ export const parseItemUrl = (pasted: string): Either.Either<ItemName, ItemUrlErr
   const { host, pathname } = new URL(address)
   const [, found, item] = itemPath.exec(pathname) ?? []
   if (/(?:^|\.)gitlab\./.test(host) || (item === undefined && /\/(?:-\/\w+|merge_requests)\/\d/.test(pathname))) {
-    return refuse("GitLab is not supported: a comment there cannot start a pipeline. Flightsteer needs GitHub.")
+    return refuse("GitLab is not supported. Give a pull request or an issue on GitHub.")
   }
   return item === undefined ? unreadable : Either.right({ host: hostOf(host), repository: found, number: Number(item) })
 }
