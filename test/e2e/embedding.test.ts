@@ -18,7 +18,9 @@ const embeddingAction = () => {
   })
   symlinkSync(resolve("."), join(root, "node_modules/flightsteer"))
   symlinkSync(resolve("node_modules/effect"), join(root, "node_modules/effect"))
-  const [example, built] = [join(root, "run-stage.mjs"), "dist/action/index.mjs"].map((path) => pathToFileURL(path))
+  const [example, built] = [join(root, "run-stage.mjs"), "dist/action/index.mjs"].map(
+    (path) => pathToFileURL(path).href,
+  )
   return `process.env.GITHUB_TOKEN = process.env.INPUT_TOKEN
 await import(process.env.INPUT_COMMAND === "run" ? "${example}" : "${built}")`
 }
