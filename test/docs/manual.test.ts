@@ -74,7 +74,7 @@ describe("the manual", () => {
   )
 
   it("quotes only reasons that Route gives, on the page on troubleshooting", () => {
-    const reasons = [...read("docs/troubleshooting.md").matchAll(/^\| `([^`]+)` \|/gm)].map(([, reason]) => reason)
+    const reasons = [...read("docs/troubleshooting.md").matchAll(/^\| `([^`]+)` +\|/gm)].map(([, reason]) => reason)
     expect(reasons).not.toEqual([])
     expect(reasons.filter((reason) => !read("src/domain/decide/routing.ts").includes(reason))).toEqual([])
   })
