@@ -71,7 +71,8 @@ export const bundle = async (folder, options, output = {}) => {
       ...(options.plugins ?? []),
     ],
     write: false,
-    output: { format: "esm", strict: true, sourcemap: output.minify ? "hidden" : false, ...output },
+    // Node decodes a source faster if it is ASCII, and V8 then keeps it in half the memory.
+    output: { format: "esm", strict: true, charset: "ascii", sourcemap: output.minify ? "hidden" : false, ...output },
   })
   const chunks = built.output.filter(({ type }) => type === "chunk").toSorted((a, b) => a.isEntry - b.isEntry)
   for (const { fileName, code, map } of chunks) {

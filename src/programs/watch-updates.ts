@@ -1,4 +1,4 @@
-import { Effect, Layer, Option, Ref, Stream } from "effect"
+import { Effect, Option, Ref, Stream } from "effect"
 import { advance, Decision, type Update } from "../domain/decide/reconcile.ts"
 import { readLedger } from "../domain/receipt/ledger.ts"
 import type { StageJob } from "../domain/stage/harness.ts"
@@ -6,6 +6,7 @@ import { FollowUps } from "../services/follow-ups.ts"
 import { Forge, ForgeError } from "../services/forge.ts"
 import { CurrentJob } from "./job/current-job.ts"
 import { ItemTracker, type PollOptions } from "./job/item-tracker.ts"
+import { observationsOf } from "./job/observations.ts"
 import { Watcher } from "./job/watcher.ts"
 
 /**
@@ -21,13 +22,14 @@ export const watchUpdates = (stageJob: StageJob): Stream.Stream<Update, ForgeErr
       Ref.get(sofar),
       (handled): PollOptions => ({ handled, audience: "new", waitFor: () => true }),
     )
-    return (yield* Watcher).observations(options).pipe(
+    return observationsOf(yield* Watcher, options).pipe(
       Stream.takeWhile(({ decision }) => decision._tag !== "Halt"),
       Stream.filterMap(({ decision }) => Option.liftPredicate(decision, Decision.$is("Update"))),
       Stream.tap((update) => Ref.update(sofar, (handled) => advance(handled, update))),
     )
   }).pipe(
-    Stream.unwrap,
-    Stream.provideSomeLayer(Layer.provideMerge(Watcher.Default, ItemTracker.Default)),
-    Stream.provideService(CurrentJob, stageJob),
+    Effect.provideServiceEffect(Watcher, Watcher.make),
+    Effect.provideServiceEffect(ItemTracker, ItemTracker.make),
+    Effect.provideService(CurrentJob, stageJob),
+    Stream.unwrapScoped,
   )

@@ -60,6 +60,16 @@ describe("the action", () => {
     }),
   )
 
+  it("keeps the libraries that only an agent's job needs out of index.mjs", () => {
+    const { sources } = JSON.parse(readFileSync("dist/action/index.mjs.map", "utf8"))
+    const packages = new Set(sources.flatMap((path) => /.*node_modules\/(@?[^/]+)/.exec(path)?.[1] ?? []))
+    const forOctokit = ["@octokit", "before-after-hook", "content-type", "json-with-bigint", "universal-user-agent"]
+    const forFetch = ["node-fetch", "data-uri-to-buffer", "fetch-blob", "formdata-polyfill", "node-domexception"]
+    expect(packages).toEqual(new Set(["effect", "leven", "yaml", ...forOctokit, ...forFetch]))
+    const heavy = /\/internal\/(stream|channel|stm)\b|^src\/(domain\/prompt|programs\/agent)\//
+    expect(sources.filter((path) => heavy.test(path))).toEqual([])
+  })
+
   it.scopedLive("shows each call to GitHub under debug logging, and never the token", () =>
     Effect.gen(function* () {
       const job = yield* (yield* jobs).route

@@ -1,6 +1,6 @@
 import { tmpdir } from "node:os"
 import { join } from "node:path"
-import { Effect, Layer } from "effect"
+import { Effect } from "effect"
 import { stageJobOf } from "../../domain/github/webhook.ts"
 import { jobRateLimitWait } from "../../domain/stage/job-time.ts"
 import { stageNamed } from "../../domain/stage/settings.ts"
@@ -66,8 +66,6 @@ export const runInActions = Effect.fn("runInActions")(function* (options: JobOpt
     }
     return yield* handleWithAgent(task, options, git)
   })
-  return yield* Effect.provide(
-    withJobServices(stageJob, runJob(loadAndHandle)),
-    Layer.provideMerge(Layer.merge(jobGitHubLayer(github), output), credentialsLayer({ ...harness, env })),
-  )
+  const job = Effect.provide(withJobServices(stageJob, runJob(loadAndHandle)), [jobGitHubLayer(github), output])
+  return yield* Effect.provide(job, credentialsLayer({ ...harness, env }))
 })

@@ -44,11 +44,13 @@ const Payload = Schema.Struct({
   label: maybe(Label),
   changes: maybe(Schema.Struct({ base: maybe(Schema.Object) })),
 })
-const MergeGroup = Schema.Struct({
-  action: Schema.Literal("checks_requested"),
-  sender: maybe(User),
-  merge_group: Schema.Struct({ head_sha: Schema.String, head_ref: Schema.String }),
-})
+const MergeGroup = Schema.suspend(() =>
+  Schema.Struct({
+    action: Schema.Literal("checks_requested"),
+    sender: maybe(User),
+    merge_group: Schema.Struct({ head_sha: Schema.String, head_ref: Schema.String }),
+  }),
+)
 
 const issueEvents = ["issues", "issue_comment"]
 const pullEvents = ["pull_request", "pull_request_target", "pull_request_review", "pull_request_review_comment"]
@@ -88,11 +90,16 @@ const decodeMergeGroup = (payload: unknown): ItemEvent | undefined => {
   }
 }
 
-const Dispatch = Schema.Struct({
-  sender: User,
-  // Any other spelling of the number would give the job another concurrency group.
-  inputs: Schema.Struct({ item: Schema.String.pipe(Schema.pattern(/^[1-9]\d{0,8}$/)), opened: maybe(Schema.Unknown) }),
-})
+const Dispatch = Schema.suspend(() =>
+  Schema.Struct({
+    sender: User,
+    // Any other spelling of the number would give the job another concurrency group.
+    inputs: Schema.Struct({
+      item: Schema.String.pipe(Schema.pattern(/^[1-9]\d{0,8}$/)),
+      opened: maybe(Schema.Unknown),
+    }),
+  }),
+)
 
 const decodeDispatch = (payload: unknown): Either.Either<ItemEvent, EventError> =>
   Either.mapBoth(Schema.decodeUnknownEither(Dispatch)(payload), {

@@ -7,8 +7,7 @@ import { findingIn } from "../receipt/finding-threads.ts"
 import { postedFindings } from "../receipt/posted-findings.ts"
 import type { KnownFinding } from "../receipt/receipt.ts"
 import { codeSpan } from "../text/markdown-line.ts"
-import { paragraphs } from "../text/words.ts"
-import { listSome } from "./publication.ts"
+import { listSome, paragraphs } from "../text/words.ts"
 import { describeOpen } from "./verdict.ts"
 
 export interface Dismissal {

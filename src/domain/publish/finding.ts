@@ -2,14 +2,10 @@ import { Array as Arr } from "effect"
 import type { Finding, Results } from "../agent/result.ts"
 import type { Item } from "../item/item.ts"
 import { placeOf } from "../item/thread.ts"
-import { findingMarker, isResolved, postedFindings } from "../receipt/posted-findings.ts"
+import { isResolved, postedFindings } from "../receipt/posted-findings.ts"
 import { Covers, KnownFinding, Severity, severities } from "../receipt/receipt.ts"
-import type { Links } from "../text/links.ts"
-import { escapeMarkdown, truncateMarkdown } from "../text/markdown.ts"
 import { codeSpan } from "../text/markdown-line.ts"
-import { paragraphs } from "../text/words.ts"
 import { isSameFault } from "./same-fault.ts"
-import { type Anchor, anchorOf, fence, replacementOf } from "./suggestion.ts"
 
 /** A finding that an earlier review posted, and that is not fixed. */
 export interface EarlierFinding extends KnownFinding {
@@ -20,32 +16,6 @@ export interface EarlierFinding extends KnownFinding {
 }
 
 export const isGraver = (a: Severity, b: Severity): boolean => severities.indexOf(a) < severities.indexOf(b)
-
-const findingLimit = 8000
-
-const linesOf = ({ line, startLine }: Anchor) => (startLine === undefined ? `${line}` : `${startLine}-${line}`)
-
-/** A suggestion that cannot be committed is shown as plain code. */
-const describeReplacement = (code: string | undefined) => {
-  if (code === undefined) return undefined
-  return code === "" ? "Suggested: delete these lines." : `Suggested code, to apply by hand:\n\n${fence(code, "")}`
-}
-
-export const renderFinding = (id: string, finding: Finding, links: Links, committable: boolean): string => {
-  const { severity, category, file, description, remediation } = finding
-  const [anchor, code] = [anchorOf(finding), replacementOf(finding)]
-  const heading = [
-    `**${severity}**`,
-    ...(category ? [codeSpan(category.slice(0, 60))] : []),
-    codeSpan(file.slice(0, 1000) + (anchor === undefined ? "" : `:${linesOf(anchor)}`)),
-  ]
-  const inert = (text = "") => truncateMarkdown(escapeMarkdown(text, links), findingLimit).trim()
-  return paragraphs(
-    `${findingMarker(id)}\n${heading.join(" · ")}`,
-    inert(paragraphs(description, remediation)),
-    committable && code !== undefined ? fence(code, "suggestion") : inert(describeReplacement(code)),
-  )
-}
 
 export const earlierFindings = (item: Item, covers: Covers | undefined): ReadonlyArray<EarlierFinding> => {
   const posted = postedFindings(item)

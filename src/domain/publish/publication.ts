@@ -10,7 +10,7 @@ import { commitSubject } from "../text/commit-subject.ts"
 import type { Links } from "../text/links.ts"
 import { escapeMarkdown, truncateMarkdown } from "../text/markdown.ts"
 import { clip, codeSpan } from "../text/markdown-line.ts"
-import { paragraphs } from "../text/words.ts"
+import { listSome, paragraphs } from "../text/words.ts"
 import { staleNotice } from "./stale-notice.ts"
 
 /** GitHub takes 65,536 characters. The rest is room for a stale notice that is added later. */
@@ -28,9 +28,6 @@ export interface Header {
   /** The diff that the agent read, which is an earlier head's if the result is carried over. */
   readonly read: Pick<Diff, "head" | "omitted"> | undefined
 }
-
-export const listSome = (names: ReadonlyArray<string>, most = 20): string =>
-  names.slice(0, most).join(", ") + (names.length > most ? ` and ${names.length - most} more` : "")
 
 export const opening = ({ receipt, signer, command, stale, read }: Header, headline?: string): string => {
   const head = receipt.covers?.state.head

@@ -1,27 +1,17 @@
 /** What a result says to the requests that were made in inline threads. */
+
 import { answerTo, instructionsIn, isAnswered, outcomeOf, takesAnswers } from "../agent/answers.ts"
 import type { Result } from "../agent/result.ts"
 import type { Request } from "../decide/request.ts"
 import type { Item, Thread } from "../item/item.ts"
 import { findingIn } from "../receipt/finding-threads.ts"
-import { receiptMarker, resultMarkers } from "../receipt/markers.ts"
-import type { Covers, Receipt } from "../receipt/receipt.ts"
-import type { Signer } from "../receipt/signer.ts"
+import type { Covers } from "../receipt/receipt.ts"
 import type { Harness } from "../stage/harness.ts"
 import { capabilitiesOf } from "../stage/publication-kinds.ts"
 import type { Links } from "../text/links.ts"
 import { escapeMarkdown, truncateMarkdown } from "../text/markdown.ts"
-import { paragraphs } from "../text/words.ts"
 import { compareFindings, earlierFindings } from "./finding.ts"
-
-export interface ThreadAnswer {
-  readonly request: Request
-  readonly thread: Thread
-  /** Escaped Markdown. If it is empty, the request gets a reaction alone. */
-  readonly text: string
-  /** The id of the finding that the answer withdraws. */
-  readonly withdraws?: string | undefined
-}
+import type { ThreadAnswer } from "./replies.ts"
 
 const answerLimit = 8000
 
@@ -78,21 +68,3 @@ export const withFixedWithdrawn = (item: Item, result: Result, answers: Readonly
     const id = findingIn(item, answer.thread)?.id ?? ""
     return answer.text !== "" && "fixed" in result && result.fixed.includes(id) ? { ...answer, withdraws: id } : answer
   })
-
-const answerMarker = "<!-- flightsteer:answer -->"
-
-/** The replies are published together, so the first holds the receipt for all. `note` is the runner's, for each. */
-export const renderReplies = (
-  answers: ReadonlyArray<ThreadAnswer>,
-  { receipt, signer }: { readonly receipt: Receipt; readonly signer: Signer },
-  note: string | false,
-): ReadonlyArray<{ readonly thread: Thread; readonly body: string }> =>
-  answers
-    .filter(({ text }) => text !== "")
-    .map(({ thread, text, withdraws }, index) => {
-      const markers = index > 0 ? answerMarker : (receipt.covers ? resultMarkers : receiptMarker)(receipt, signer)
-      return {
-        thread,
-        body: `${markers}\n${paragraphs(text, withdraws !== undefined && "**This finding is withdrawn.**", note)}`,
-      }
-    })

@@ -9,15 +9,17 @@ import { isResolved, postedFindings, titleOf } from "./posted-findings.ts"
 import { Covers, type KnownFinding, nextReceipt, Recorded, Severity, type Work } from "./receipt.ts"
 import { type Signer, unverified } from "./signer.ts"
 
-const Version1 = Schema.Struct({
-  v: Schema.Literal(1),
-  /** `<run id>.<attempt>.<n>`, for a job's nth receipt. */
-  id: Schema.String.pipe(Schema.pattern(/^\d+\.\d+\.\d+$/)),
-  item: Schema.Number,
-  stage: Schema.String,
-  ...Recorded.fields,
-  covers: Schema.optional(Schema.Struct({ ...Covers.fields, findings: Schema.Array(Schema.String) })),
-})
+const Version1 = Schema.suspend(() =>
+  Schema.Struct({
+    v: Schema.Literal(1),
+    /** `<run id>.<attempt>.<n>`, for a job's nth receipt. */
+    id: Schema.String.pipe(Schema.pattern(/^\d+\.\d+\.\d+$/)),
+    item: Schema.Number,
+    stage: Schema.String,
+    ...Recorded.fields,
+    covers: Schema.optional(Schema.Struct({ ...Covers.fields, findings: Schema.Array(Schema.String) })),
+  }),
+)
 
 export interface Unsigned {
   readonly receipt: typeof Version1.Type

@@ -23,3 +23,6 @@ export const paragraphs = (...parts: ReadonlyArray<string | false | undefined>):
 export const timestamp = (millis: number): string => new Date(millis).toISOString().replace(/\.\d+Z$/, "Z")
 
 export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`
+
+export const listSome = (names: ReadonlyArray<string>, most = 20): string =>
+  names.slice(0, most).join(", ") + (names.length > most ? ` and ${names.length - most} more` : "")

@@ -5,7 +5,6 @@ import { CredentialError, Credentials, type ModelAccess, type RunTerms } from ".
 import type { Environment } from "../node/environment.ts"
 import { githubApp } from "./app.ts"
 import type { CloudProvider } from "./cloud.ts"
-import { keyAccess } from "./key.ts"
 import { modelKeyVariables } from "./providers.ts"
 import { secretsIn } from "./secrets.ts"
 import { signingKeyOf } from "./signing-key.ts"
@@ -50,8 +49,12 @@ export const credentialsLayer = ({
             reason: "invalid",
             message: `\`provider: ${provider}\` serves Claude, which this runtime cannot call. Use \`runtime: claude\`.`,
           })
+        // A job that skips asks for no model, and so loads neither.
         const access: ModelAccess = yield* provider === undefined
-          ? keyAccess(apis, terms, { env, secrets, prices, server })
+          ? Effect.flatMap(
+              Effect.promise(() => import("./key.ts")),
+              ({ keyAccess }) => keyAccess(apis, terms, { env, secrets, prices, server }),
+            )
           : Effect.flatMap(
               Effect.promise(() => import("./cloud.ts")),
               ({ cloudAccess }) => cloudAccess(provider, env, secrets),

@@ -5,6 +5,7 @@ import type { ModelApi } from "../../domain/agent/events.ts"
 import type { Harness } from "../../domain/stage/harness.ts"
 import { CredentialError, type ModelAccess, type RunTerms } from "../../services/credentials.ts"
 import type { Environment } from "../node/environment.ts"
+import { openGateway } from "./gateway/index.ts"
 import { providers } from "./providers.ts"
 import type { Secrets } from "./secrets.ts"
 import { findUpstream } from "./upstream.ts"
@@ -37,8 +38,6 @@ export const keyAccess = Effect.fnUntraced(function* (
   const placeholder = `${kind.prefix}flightsteer-placeholder-${randomBytes(16).toString("hex")}`
   const headers = (fromCli: IncomingHttpHeaders) => withOurs(ours, fromCli)
   const route = { provider: providers[api], base, baseSetting, headers, placeholder, prices, env, mask: secrets.mask }
-  // The price table is large, and a job that skips has no use for it.
-  const { openGateway } = yield* Effect.promise(() => import("./gateway/index.ts"))
   const { socket, calls } = yield* Effect.mapError(
     openGateway(route, terms),
     (cause) =>

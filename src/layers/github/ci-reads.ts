@@ -13,15 +13,21 @@ const mostRunsOpened = 4
 
 const Progress = { id: Schema.Number, name: maybe(Schema.String), conclusion: maybe(Schema.String) }
 
-const Run = Schema.Struct({
-  ...Progress,
-  workflow_id: Schema.Number,
-  event: Schema.String,
-  path: maybe(Schema.String),
-  display_title: maybe(Schema.String),
-})
-const Runs = readAs(Schema.Struct({ workflow_runs: Schema.Array(Run) }), (page) => page.workflow_runs)
-const Jobs = readAs(Schema.Struct({ jobs: Schema.Array(Schema.Struct(Progress)) }), (page) => page.jobs)
+const Run = Schema.suspend(() =>
+  Schema.Struct({
+    ...Progress,
+    workflow_id: Schema.Number,
+    event: Schema.String,
+    path: maybe(Schema.String),
+    display_title: maybe(Schema.String),
+  }),
+)
+const Runs = Schema.suspend(() =>
+  readAs(Schema.Struct({ workflow_runs: Schema.Array(Run) }), (page) => page.workflow_runs),
+)
+const Jobs = Schema.suspend(() =>
+  readAs(Schema.Struct({ jobs: Schema.Array(Schema.Struct(Progress)) }), (page) => page.jobs),
+)
 
 const Status = Schema.Struct({
   context: Schema.String,
@@ -29,8 +35,10 @@ const Status = Schema.Struct({
   description: maybe(Schema.String),
   created_at: Time,
 })
-const Statuses = readAs(Schema.Struct({ statuses: Schema.Array(Status) }), ({ statuses }) =>
-  statuses.map(({ created_at: at, description = "", ...status }): PostedStatus => ({ ...status, description, at })),
+const Statuses = Schema.suspend(() =>
+  readAs(Schema.Struct({ statuses: Schema.Array(Status) }), ({ statuses }) =>
+    statuses.map(({ created_at: at, description = "", ...status }): PostedStatus => ({ ...status, description, at })),
+  ),
 )
 
 /** What was skipped, or waits for approval, has no state worth telling. */

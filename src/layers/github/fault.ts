@@ -35,11 +35,13 @@ export const answerIn = Schema.decodeUnknownOption(
   }),
 )
 
-const Problem = Schema.Struct({
-  message: Schema.optional(Schema.String),
-  type: Schema.optional(Schema.String),
-  extensions: Schema.optional(Schema.Struct({ code: Schema.optional(Schema.Unknown) })),
-})
+const Problem = Schema.suspend(() =>
+  Schema.Struct({
+    message: Schema.optional(Schema.String),
+    type: Schema.optional(Schema.String),
+    extensions: Schema.optional(Schema.Struct({ code: Schema.optional(Schema.Unknown) })),
+  }),
+)
 
 const complaint = Schema.decodeUnknownOption(
   Schema.Struct({

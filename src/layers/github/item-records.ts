@@ -58,38 +58,44 @@ const postOf = (node: Schema.Struct.Type<typeof PostFields>): Comment => ({
   edit: node.lastEditedAt === undefined ? undefined : { by: node.editor, at: node.lastEditedAt },
 })
 
-const comments = page(readAs(Schema.Struct(PostFields), postOf))
+const comments = Schema.suspend(() => page(readAs(Schema.Struct(PostFields), postOf)))
 
-const reviews = page(
-  readAs(
-    Schema.Struct({
-      ...PostFields,
-      state: Schema.Literal("APPROVED", "CHANGES_REQUESTED", "COMMENTED", "DISMISSED"),
-      submittedAt: maybe(Time),
-    }),
-    (node): Review => ({ ...postOf(node), createdAt: node.submittedAt ?? node.createdAt, state: node.state }),
+const reviews = Schema.suspend(() =>
+  page(
+    readAs(
+      Schema.Struct({
+        ...PostFields,
+        state: Schema.Literal("APPROVED", "CHANGES_REQUESTED", "COMMENTED", "DISMISSED"),
+        submittedAt: maybe(Time),
+      }),
+      (node): Review => ({ ...postOf(node), createdAt: node.submittedAt ?? node.createdAt, state: node.state }),
+    ),
   ),
 )
 
-const threadPosts = page(
-  readAs(Schema.Struct({ ...PostFields, state: Schema.String }), (node) => ({
-    id: node.fullDatabaseId,
-    post: postOf(node),
-    pending: node.state === "PENDING",
-  })),
+const threadPosts = Schema.suspend(() =>
+  page(
+    readAs(Schema.Struct({ ...PostFields, state: Schema.String }), (node) => ({
+      id: node.fullDatabaseId,
+      post: postOf(node),
+      pending: node.state === "PENDING",
+    })),
+  ),
 )
 
-const ThreadNode = Schema.Struct({
-  id: Schema.String,
-  path: Schema.String,
-  line: maybe(Schema.Number),
-  startLine: maybe(Schema.Number),
-  originalLine: maybe(Schema.Number),
-  originalStartLine: maybe(Schema.Number),
-  isResolved: Schema.Boolean,
-  resolvedBy: maybe(Login),
-  comments: threadPosts,
-})
+const ThreadNode = Schema.suspend(() =>
+  Schema.Struct({
+    id: Schema.String,
+    path: Schema.String,
+    line: maybe(Schema.Number),
+    startLine: maybe(Schema.Number),
+    originalLine: maybe(Schema.Number),
+    originalStartLine: maybe(Schema.Number),
+    isResolved: Schema.Boolean,
+    resolvedBy: maybe(Login),
+    comments: threadPosts,
+  }),
+)
 export type ThreadNode = typeof ThreadNode.Type
 
 const Commit = readAs(Schema.Struct({ oid: Schema.String, message: Schema.String }), ({ oid, message }) => ({
@@ -122,21 +128,23 @@ export const onItem = <A, I, B>(schema: Schema.Schema<A, I>, pick: (item: A) => 
 
 const Viewer = Schema.Struct({ login: Schema.String })
 
-const ItemNode = Schema.Union(
-  Schema.Struct({ __typename: Schema.Literal("Issue"), ...Common }),
-  Schema.Struct({
-    __typename: Schema.Literal("PullRequest"),
-    ...Common,
-    closingIssuesReferences: maybe(Schema.Struct({ totalCount: Schema.Number })),
-    headRefOid: Schema.String,
-    headRefName: Schema.String,
-    baseRefName: Schema.String,
-    isCrossRepository: Schema.Boolean,
-    commits: Schema.Struct({ nodes: nodes(Schema.Struct({ commit: Commit })) }),
-    timelineItems: Schema.Struct({ nodes: nodes(Schema.Struct({ beforeCommit: maybe(Commit) })) }),
-    reviews,
-    reviewThreads: page(ThreadNode),
-  }),
+const ItemNode = Schema.suspend(() =>
+  Schema.Union(
+    Schema.Struct({ __typename: Schema.Literal("Issue"), ...Common }),
+    Schema.Struct({
+      __typename: Schema.Literal("PullRequest"),
+      ...Common,
+      closingIssuesReferences: maybe(Schema.Struct({ totalCount: Schema.Number })),
+      headRefOid: Schema.String,
+      headRefName: Schema.String,
+      baseRefName: Schema.String,
+      isCrossRepository: Schema.Boolean,
+      commits: Schema.Struct({ nodes: nodes(Schema.Struct({ commit: Commit })) }),
+      timelineItems: Schema.Struct({ nodes: nodes(Schema.Struct({ beforeCommit: maybe(Commit) })) }),
+      reviews,
+      reviewThreads: page(ThreadNode),
+    }),
+  ),
 )
 
 export const ItemAnswer = data(
@@ -144,34 +152,41 @@ export const ItemAnswer = data(
   ({ repository, viewer }) => ({ node: repository.issueOrPullRequest, viewer: viewer?.login }),
 )
 
-export const AddedCommentAnswer = data(
-  Schema.Struct({ addComment: Schema.Struct({ commentEdge: Schema.Struct({ node: Created }) }) }),
-  ({ addComment }) => addComment.commentEdge.node.fullDatabaseId,
+export const AddedCommentAnswer = Schema.suspend(() =>
+  data(
+    Schema.Struct({ addComment: Schema.Struct({ commentEdge: Schema.Struct({ node: Created }) }) }),
+    ({ addComment }) => addComment.commentEdge.node.fullDatabaseId,
+  ),
 )
 
-export const AddedReviewAnswer = data(
-  Schema.Struct({
-    addPullRequestReview: Schema.Struct({ pullRequestReview: Created }),
-  }),
-  ({ addPullRequestReview }) => addPullRequestReview.pullRequestReview.fullDatabaseId,
+export const AddedReviewAnswer = Schema.suspend(() =>
+  data(
+    Schema.Struct({
+      addPullRequestReview: Schema.Struct({ pullRequestReview: Created }),
+    }),
+    ({ addPullRequestReview }) => addPullRequestReview.pullRequestReview.fullDatabaseId,
+  ),
 )
 
-export const CommentsAnswer = onItem(Schema.Struct({ comments }), (item) => item.comments)
+export const CommentsAnswer = Schema.suspend(() => onItem(Schema.Struct({ comments }), (item) => item.comments))
 
-export const ReviewsAnswer = onItem(Schema.Struct({ reviews }), (item) => item.reviews)
+export const ReviewsAnswer = Schema.suspend(() => onItem(Schema.Struct({ reviews }), (item) => item.reviews))
 
-export const ThreadsAnswer = onItem(Schema.Struct({ reviewThreads: page(ThreadNode) }), (item) => item.reviewThreads)
-
-export const PendingReviewAnswer = onItem(
-  Schema.Struct({
-    reviews: Schema.Struct({ nodes: nodes(Schema.Struct({ fullDatabaseId: PostFields.fullDatabaseId })) }),
-  }),
-  (item) => item.reviews.nodes[0]?.fullDatabaseId,
+export const ThreadsAnswer = Schema.suspend(() =>
+  onItem(Schema.Struct({ reviewThreads: page(ThreadNode) }), (item) => item.reviewThreads),
 )
 
-export const ThreadPostsAnswer = data(
-  Schema.Struct({ node: Schema.Struct({ comments: threadPosts }) }),
-  ({ node }) => node.comments,
+export const PendingReviewAnswer = Schema.suspend(() =>
+  onItem(
+    Schema.Struct({
+      reviews: Schema.Struct({ nodes: nodes(Schema.Struct({ fullDatabaseId: PostFields.fullDatabaseId })) }),
+    }),
+    (item) => item.reviews.nodes[0]?.fullDatabaseId,
+  ),
 )
 
-export const ViewerAnswer = data(Schema.Struct({ viewer: Viewer }), ({ viewer }) => viewer.login)
+export const ThreadPostsAnswer = Schema.suspend(() =>
+  data(Schema.Struct({ node: Schema.Struct({ comments: threadPosts }) }), ({ node }) => node.comments),
+)
+
+export const ViewerAnswer = Schema.suspend(() => data(Schema.Struct({ viewer: Viewer }), ({ viewer }) => viewer.login))

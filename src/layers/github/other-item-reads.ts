@@ -10,42 +10,48 @@ import { Login, nodes, onItem, Text } from "./item-records.ts"
 import { closingIssuesQuery } from "./queries.ts"
 import { body, type Transport } from "./transport.ts"
 
-const Issue = readAs(
-  Schema.Struct({
-    number: Schema.Number,
-    repository: Schema.Struct({ nameWithOwner: Schema.String }),
-    author: Login,
-    title: Schema.String,
-    body: Text,
-    comments: Schema.Struct({
-      nodes: nodes(Schema.Struct({ author: Login, body: Text, isMinimized: Schema.Boolean })),
+const Issue = Schema.suspend(() =>
+  readAs(
+    Schema.Struct({
+      number: Schema.Number,
+      repository: Schema.Struct({ nameWithOwner: Schema.String }),
+      author: Login,
+      title: Schema.String,
+      body: Text,
+      comments: Schema.Struct({
+        nodes: nodes(Schema.Struct({ author: Login, body: Text, isMinimized: Schema.Boolean })),
+      }),
     }),
-  }),
-  ({ number, repository, comments, ...issue }): LinkedIssue => ({
-    ...issue,
-    name: `${repository.nameWithOwner}#${number}`,
-    comments: comments.nodes.filter(({ isMinimized }) => !isMinimized),
-  }),
+    ({ number, repository, comments, ...issue }): LinkedIssue => ({
+      ...issue,
+      name: `${repository.nameWithOwner}#${number}`,
+      comments: comments.nodes.filter(({ isMinimized }) => !isMinimized),
+    }),
+  ),
 )
 
-const ClosingIssues = onItem(
-  Schema.Struct({ closingIssuesReferences: maybe(Schema.Struct({ nodes: nodes(Issue) })) }),
-  (item) => item.closingIssuesReferences?.nodes ?? [],
+const ClosingIssues = Schema.suspend(() =>
+  onItem(
+    Schema.Struct({ closingIssuesReferences: maybe(Schema.Struct({ nodes: nodes(Issue) })) }),
+    (item) => item.closingIssuesReferences?.nodes ?? [],
+  ),
 )
 
-const Recent = readAs(
-  Schema.Struct({
-    number: Schema.Number,
-    user: maybe(Schema.Struct({ login: Schema.String })),
-    created_at: Time,
-    author_association: maybe(Schema.String),
-  }),
-  ({ number, user, created_at, author_association = "" }): RecentItem => ({
-    number,
-    author: user?.login ?? deletedUser,
-    createdAt: created_at,
-    byNewcomer: ["NONE", "FIRST_TIMER", "FIRST_TIME_CONTRIBUTOR"].includes(author_association),
-  }),
+const Recent = Schema.suspend(() =>
+  readAs(
+    Schema.Struct({
+      number: Schema.Number,
+      user: maybe(Schema.Struct({ login: Schema.String })),
+      created_at: Time,
+      author_association: maybe(Schema.String),
+    }),
+    ({ number, user, created_at, author_association = "" }): RecentItem => ({
+      number,
+      author: user?.login ?? deletedUser,
+      createdAt: created_at,
+      byNewcomer: ["NONE", "FIRST_TIMER", "FIRST_TIME_CONTRIBUTOR"].includes(author_association),
+    }),
+  ),
 )
 
 export const otherItemReads = ({ send, graphql }: Transport, lastRead: LastRead) =>

@@ -12,13 +12,15 @@ const addReply = `mutation AddReply($review: ID!, $thread: ID!, $body: String!) 
     { comment { fullDatabaseId } }
 }`
 
-const Added = Schema.Struct({
-  data: Schema.Struct({
-    addPullRequestReviewThreadReply: Schema.Struct({
-      comment: Schema.Struct({ fullDatabaseId: Schema.Union(Schema.NumberFromString, Schema.Number) }),
+const Added = Schema.suspend(() =>
+  Schema.Struct({
+    data: Schema.Struct({
+      addPullRequestReviewThreadReply: Schema.Struct({
+        comment: Schema.Struct({ fullDatabaseId: Schema.Union(Schema.NumberFromString, Schema.Number) }),
+      }),
     }),
   }),
-})
+)
 
 type DropPendingReview = (item: number) => Effect.Effect<void, ForgeError>
 

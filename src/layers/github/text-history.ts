@@ -23,19 +23,25 @@ query TextHistory($owner: String!, $repo: String!, $number: Int!) {
   } } }
 }`
 
-const Edit = Schema.Struct({ editedAt: Time, editor: Login, deletedAt: maybe(Time), diff: maybe(Schema.String) })
+const Edit = Schema.suspend(() =>
+  Schema.Struct({ editedAt: Time, editor: Login, deletedAt: maybe(Time), diff: maybe(Schema.String) }),
+)
 const event = { createdAt: Time, actor: Login }
 
-const Issue = Schema.Struct({
-  createdAt: Time,
-  author: Login,
-  userContentEdits: maybe(Schema.Struct({ nodes: nodes(Edit) })),
-  renames: Schema.Struct({
-    pageInfo: Schema.Struct({ hasPreviousPage: Schema.Boolean }),
-    nodes: nodes(Schema.Struct({ ...event, previousTitle: Schema.String, currentTitle: Schema.String })),
+const Issue = Schema.suspend(() =>
+  Schema.Struct({
+    createdAt: Time,
+    author: Login,
+    userContentEdits: maybe(Schema.Struct({ nodes: nodes(Edit) })),
+    renames: Schema.Struct({
+      pageInfo: Schema.Struct({ hasPreviousPage: Schema.Boolean }),
+      nodes: nodes(Schema.Struct({ ...event, previousTitle: Schema.String, currentTitle: Schema.String })),
+    }),
+    labelled: Schema.Struct({
+      nodes: nodes(Schema.Struct({ ...event, label: Schema.Struct({ name: Schema.String }) })),
+    }),
   }),
-  labelled: Schema.Struct({ nodes: nodes(Schema.Struct({ ...event, label: Schema.Struct({ name: Schema.String }) })) }),
-})
+)
 
 const Answer = Schema.Struct({ data: Schema.Struct({ repository: Schema.Struct({ issueOrPullRequest: Issue }) }) })
 

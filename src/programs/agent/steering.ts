@@ -13,6 +13,7 @@ import { annotate } from "../annotate.ts"
 import { AgentMetrics } from "../job/agent-metrics.ts"
 import { CurrentJob } from "../job/current-job.ts"
 import { ItemTracker, type PollOptions } from "../job/item-tracker.ts"
+import { observationsOf } from "../job/observations.ts"
 import { diffOf } from "../job/open-checkout.ts"
 import { StatusComment } from "../job/status-comment.ts"
 import { failIfHalted } from "../job/stops.ts"
@@ -118,7 +119,7 @@ export const makeSteering = Effect.fnUntraced(function* (audience: Audience, lim
 
   return {
     /** Steers the agent until it is interrupted. */
-    run: Effect.zipRight(Stream.runForEach(watcher.observations(pollOptions), act), Effect.never),
+    run: Effect.zipRight(Stream.runForEach(observationsOf(watcher, pollOptions), act), Effect.never),
 
     /** At a turn's end: reads the item, waits for any missing verdict, and says whether there was an update to take. */
     checkOnceMore: Effect.gen(function* () {

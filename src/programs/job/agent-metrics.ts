@@ -27,7 +27,9 @@ const make = Effect.gen(function* () {
 })
 
 /** Counts the work of the agent's current session, and of the whole job. */
-export class AgentMetrics extends Effect.Service<AgentMetrics>()("flightsteer/AgentMetrics", {
-  effect: make,
-  accessors: true,
-}) {}
+export class AgentMetrics extends Effect.Tag("flightsteer/AgentMetrics")<
+  AgentMetrics,
+  Effect.Effect.Success<typeof make>
+>() {
+  static readonly make = make
+}

@@ -117,7 +117,9 @@ const make = Effect.gen(function* () {
 })
 
 /** Caches the item and the follow-ups that were verified for it. */
-export class ItemTracker extends Effect.Service<ItemTracker>()("flightsteer/ItemTracker", {
-  effect: make,
-  accessors: true,
-}) {}
+export class ItemTracker extends Effect.Tag("flightsteer/ItemTracker")<
+  ItemTracker,
+  Effect.Effect.Success<typeof make>
+>() {
+  static readonly make = make
+}

@@ -95,7 +95,9 @@ const make = Effect.gen(function* () {
 })
 
 /** Reads the stage's receipts, and drafts this job's. A publisher or the status comment writes them. */
-export class Receipts extends Effect.Service<Receipts>()("flightsteer/Receipts", { effect: make, accessors: true }) {}
+export class Receipts extends Effect.Tag("flightsteer/Receipts")<Receipts, Effect.Effect.Success<typeof make>>() {
+  static readonly make = make
+}
 
 export const publishing = <A, E, R>(write: Effect.Effect<A, E, R>) =>
   Effect.flatMap(Receipts, (receipts) => receipts.publishing(write))

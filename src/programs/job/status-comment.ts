@@ -151,7 +151,9 @@ const make = Effect.gen(function* () {
 })
 
 /** The stage's one status comment, which also holds every receipt that is not in a publication. */
-export class StatusComment extends Effect.Service<StatusComment>()("flightsteer/StatusComment", {
-  scoped: make,
-  accessors: true,
-}) {}
+export class StatusComment extends Effect.Tag("flightsteer/StatusComment")<
+  StatusComment,
+  Effect.Effect.Success<typeof make>
+>() {
+  static readonly make = make
+}

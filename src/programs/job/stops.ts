@@ -4,6 +4,7 @@ import { isStop, type Observation } from "../../domain/decide/waiting.ts"
 import type { Handled } from "../../domain/receipt/ledger.ts"
 import { PollConfig } from "../../services/follow-ups.ts"
 import { ItemTracker, type PollOptions } from "./item-tracker.ts"
+import { observationsOf } from "./observations.ts"
 import { busyFirstPoll, Watcher } from "./watcher.ts"
 
 /** The item was closed, or someone asked for a stop. */
@@ -17,7 +18,7 @@ const stopsOnly = (handled: Handled): PollOptions => ({ handled, audience: "new"
 /** Interrupts the work as soon as the item is closed or Route accepts a `/fs-cancel`. */
 export const unlessHalted = (handled: Handled) =>
   Effect.fnUntraced(function* <A, E, R>(work: Effect.Effect<A, E, R>) {
-    const stops = Stream.runForEach((yield* Watcher).observations(Effect.succeed(stopsOnly(handled))), failIfHalted)
+    const stops = Stream.runForEach(observationsOf(yield* Watcher, Effect.succeed(stopsOnly(handled))), failIfHalted)
     // An interrupted race does not wait for its sides to end. The scope does, so the agent is gone before a receipt is written.
     const working = yield* Effect.forkScoped(work)
     return yield* Effect.raceFirst(Fiber.join(working), Effect.zipRight(stops, Effect.never))

@@ -1,4 +1,4 @@
-import { Clock, Duration, Effect, Exit, Queue, Ref, Schedule, Stream } from "effect"
+import { Clock, Duration, Effect, Exit, Queue, Ref, Schedule } from "effect"
 import { describeDecision } from "../../domain/decide/reconcile.ts"
 import { isComplete, type Observation, sameSteerWithin } from "../../domain/decide/waiting.ts"
 import { PollConfig } from "../../services/follow-ups.ts"
@@ -103,9 +103,8 @@ const make = Effect.gen(function* () {
   })
 
   return {
-    /** An observation after each poll that finds something. `options` is run anew for each one. */
-    observations: (options: Effect.Effect<PollOptions>) =>
-      Stream.unwrapScoped(Effect.map(subscribe(options, false), ({ next }) => Stream.repeatEffect(next))),
+    /** Polls until the scope closes. `next` gives an observation after each poll that finds something. */
+    subscribe: (options: Effect.Effect<PollOptions>) => subscribe(options, false),
     /** Polls now, and then quickly until `settled` holds or `verdictTimeout` has passed. Gives the last observation. */
     until: Effect.fnUntraced(function* (options: PollOptions, settled: (observation: Observation) => boolean) {
       const { next } = yield* subscribe(Effect.succeed(options), true)
@@ -119,4 +118,6 @@ const make = Effect.gen(function* () {
 })
 
 /** One fiber polls for the whole job. It serves the newest subscriber's options, and rests while there is none. */
-export class Watcher extends Effect.Service<Watcher>()("flightsteer/Watcher", { scoped: make, accessors: true }) {}
+export class Watcher extends Effect.Tag("flightsteer/Watcher")<Watcher, Effect.Effect.Success<typeof make>>() {
+  static readonly make = make
+}

@@ -1,4 +1,4 @@
-import { type Context, Effect, Layer, Option, Ref } from "effect"
+import { type Context, Effect, Option, Ref } from "effect"
 import type { StageJob } from "../../domain/stage/harness.ts"
 import { annotate } from "../annotate.ts"
 import { AgentMetrics } from "./agent-metrics.ts"
@@ -13,14 +13,17 @@ import { Watcher } from "./watcher.ts"
 /** What is left of GitHub's 7.5 s once a cancelled job's agent has ended. */
 const cancelTimeout = "3 seconds"
 
-/** The services that last as long as one job. They are built from the ports. */
-const jobLayer = (stageJob: StageJob) =>
-  StatusComment.Default.pipe(
-    Layer.provideMerge(Receipts.Default),
-    Layer.provideMerge(Watcher.Default),
-    Layer.provideMerge(ItemTracker.Default),
-    Layer.provideMerge(AgentMetrics.Default),
-    Layer.provideMerge(Layer.succeed(CurrentJob, stageJob)),
+type JobService = CurrentJob | AgentMetrics | ItemTracker | Watcher | Receipts | StatusComment
+
+/** The services that last as long as one job, each made from the ports and those below it. Layers take far longer to build. */
+const makeServices = (stageJob: StageJob) =>
+  Effect.context<JobService>().pipe(
+    Effect.provideServiceEffect(StatusComment, StatusComment.make),
+    Effect.provideServiceEffect(Receipts, Receipts.make),
+    Effect.provideServiceEffect(Watcher, Watcher.make),
+    Effect.provideServiceEffect(ItemTracker, ItemTracker.make),
+    Effect.provideServiceEffect(AgentMetrics, AgentMetrics.make),
+    Effect.provideService(CurrentJob, stageJob),
   )
 
 /** Runs a job with its services. If it fails or is cancelled, even while they are built, it tries to leave a receipt. */
@@ -31,8 +34,8 @@ export const withJobServices = <E extends { readonly message: string }, R>(
   const { item, runId: run, attempt } = stageJob.job
   return Effect.gen(function* () {
     yield* annotate({ stage: stageJob.harness.stage, item, run, attempt })
-    const built = yield* Ref.make(Option.none<Context.Context<Layer.Layer.Success<ReturnType<typeof jobLayer>>>>())
-    const build = Effect.tap(Layer.build(jobLayer(stageJob)), (context) => Ref.set(built, Option.some(context)))
+    const built = yield* Ref.make(Option.none<Context.Context<JobService>>())
+    const build = Effect.tap(makeServices(stageJob), (context) => Ref.set(built, Option.some(context)))
     const withServices = <A, Failed, Needs>(work: Effect.Effect<A, Failed, Needs>) =>
       Effect.flatMap(
         Effect.orElse(Effect.flatten(built), () => build),

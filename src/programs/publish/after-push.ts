@@ -1,9 +1,10 @@
 /** What follows a push. Each step can be repeated, by the job that pushed or by the next. */
+
 import { Effect } from "effect"
 import { type Item, isBot } from "../../domain/item/item.ts"
 import { type Branch, openPullOf } from "../../domain/item/own-branch.ts"
 import { hasRole } from "../../domain/item/role.ts"
-import { linkToOpen, openingSetting, renderDescription } from "../../domain/publish/pull-request.ts"
+import { descriptionOf, footerOf, linkToOpen, openingSetting } from "../../domain/publish/proposal.ts"
 import { asLine } from "../../domain/publish/status.ts"
 import { type Entry, readLedger } from "../../domain/receipt/ledger.ts"
 import { capabilitiesOf } from "../../domain/stage/publication-kinds.ts"
@@ -78,17 +79,14 @@ export const rememberOwnPushes = Effect.gen(function* () {
 })
 
 const proposeEarlierPush = Effect.fnUntraced(function* (item: Item, { receipt }: Entry) {
-  const { harness, job } = yield* CurrentJob
   const branch = yield* findOwnBranch
   const [tip] = branch.commits
   if (tip === undefined || !item.open) return []
-  const body = renderDescription({
-    issue: item.number,
-    askedBy: receipt.fates.map(({ by }) => by),
-    text: `The job that wrote this ended before it could describe the work, or say how the tests ended.`,
-    remarks: [],
-    links: linksOf(job.url, harness.linkHosts),
-  })
+  const body = descriptionOf(
+    item.number,
+    "The job that wrote this ended before it could describe the work, or say how the tests ended.",
+    footerOf(receipt.fates.map(({ by }) => by)),
+  )
   const [title = branch.name] = tip.message.split("\n", 1)
   return yield* proposeBranch(
     branch,

@@ -1,9 +1,10 @@
 import { Effect, Schedule } from "effect"
 import { signedEntries } from "../../domain/receipt/ledger.ts"
 import { Receipt } from "../../domain/receipt/receipt.ts"
-import { type ForgeError, isOutage } from "../../services/forge.ts"
+import { Forge, type ForgeError, isOutage } from "../../services/forge.ts"
 import { ItemTracker } from "../job/item-tracker.ts"
 import { Receipts } from "../job/receipts.ts"
+import type { Published } from "./publisher.ts"
 
 /** Time for a write whose answer was lost to show in a read. */
 export const landing = "5 seconds"
@@ -27,3 +28,8 @@ export const postOnce = (receipt: Receipt, write: Effect.Effect<number, ForgeErr
       () => write,
     ).pipe(Effect.retry({ schedule: retries, while: isOutage }), Effect.delay(landing)),
   )
+
+export const postComment = Effect.fnUntraced(function* (receipt: Receipt, body: string) {
+  const id = yield* postOnce(receipt, (yield* Forge).comment(receipt.item, body, "publisher"))
+  return { receipt, place: "comment", post: { id, body } } satisfies Published
+})

@@ -10,7 +10,7 @@ import { approvedIssue, IssueWork } from "../job/issue-work.ts"
 import { findOwnBranch } from "../job/own-branch.ts"
 import { publishing, Receipts } from "../job/receipts.ts"
 import { proposeBranch, pusherFor } from "./after-push.ts"
-import { postComment } from "./comment.ts"
+import { postComment } from "./post-once.ts"
 import type { Publication, Published, Publisher } from "./publisher.ts"
 import { notPushed, pushChange } from "./push-change.ts"
 

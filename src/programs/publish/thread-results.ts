@@ -1,4 +1,5 @@
 /** How a result reaches the threads in which it was asked for. */
+
 import { Effect } from "effect"
 import { takesAnswers } from "../../domain/agent/answers.ts"
 import type { Coverage } from "../../domain/agent/delivery.ts"
@@ -6,12 +7,11 @@ import type { Result } from "../../domain/agent/result.ts"
 import { isAnswerOnly, isCurrent } from "../../domain/decide/answer-only.ts"
 import { isStale, shortSha, stateOf } from "../../domain/item/state.ts"
 import { renderComment } from "../../domain/publish/publication.ts"
+import { renderReplies, type ThreadAnswer } from "../../domain/publish/replies.ts"
 import {
   asReplyText,
   changesFindings,
   mainTextOf,
-  renderReplies,
-  type ThreadAnswer,
   threadOf,
   withFixedWithdrawn,
 } from "../../domain/publish/thread-answers.ts"
@@ -22,7 +22,7 @@ import { paragraphs } from "../../domain/text/words.ts"
 import { CurrentJob } from "../job/current-job.ts"
 import { type ReceiptParts, Receipts } from "../job/receipts.ts"
 import { afterPublish } from "./after-publish.ts"
-import { postComment } from "./comment.ts"
+import { postComment } from "./post-once.ts"
 import type { Publication } from "./publisher.ts"
 import { answerInThreads, postReplies, unlessRepliesRefused } from "./replies.ts"
 
