@@ -15,6 +15,20 @@ describe("what people are told", () => {
     expect([posts, marked("status").length]).toEqual([3, 1])
   })
 
+  it("takes no post from an unused stage for a bare /fs-cancel, and that stage works when it is asked later", async () => {
+    const stopped = await story({ events: { 100: say("/fs-cancel") } })
+    expect([stopped.posts, stopped.fates]).toEqual([1, ["cancelled"]])
+    const asked = await story({ events: { 100: say("/fs-cancel"), 1000: say("/fs-ask why?") } })
+    expect([asked.fates, asked.results.map(({ stage }) => stage)]).toEqual([["cancelled", "answered"], ["ask"]])
+  })
+
+  it("has a word from a stage that a /fs-cancel names, or that a command has just asked for", async () => {
+    const named = await story({ events: { 1000: say("/fs-cancel ask") } })
+    expect(named.marked("status").at(-1).body).toContain("stopped on request")
+    const asked = await story({ events: { 1000: say("/fs-ask why?"), 1001: say("/fs-cancel") } })
+    expect([asked.marked("status").length, asked.results.length]).toEqual([2, 1])
+  })
+
   it("has none of our inner words", async () => {
     const { item, statuses } = await story({
       agent: ({ kind }, { number }) => ({

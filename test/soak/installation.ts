@@ -10,8 +10,8 @@ export const termsOf = (setup: Setup): Terms => ({
   stages: {
     review: { role: "triage", on: ["pull"], writes: false },
     triage: { role: "triage", on: ["issue"], writes: false },
-    fix: { role: "write", on: ["pull"], writes: true },
-    ask: { role: "triage", on: ["pull", "issue"], writes: false, noStatus: true },
+    fix: { role: "write", on: ["pull"], writes: true, byCommandOnly: true },
+    ask: { role: "triage", on: ["pull", "issue"], writes: false, noStatus: true, byCommandOnly: true },
     docs: { role: "write", on: ["pull", "issue"], writes: false },
   },
   maxSteers: setup.steering === "off" ? 0 : setup.steering === "capped" ? 1 : 5,

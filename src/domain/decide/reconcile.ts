@@ -5,7 +5,7 @@ import { type Aspect, changes, shortSha, stateOf } from "../item/state.ts"
 import { seenOn } from "../item/thread.ts"
 import type { Handled } from "../receipt/ledger.ts"
 import type { Stop } from "../receipt/receipt.ts"
-import { canCommit } from "../stage/harness.ts"
+import { canCommit, isAutomatic } from "../stage/harness.ts"
 import { type Ask, askOf, writtenOn } from "./ask.ts"
 import { lastChance, openRequests, type Request, type Snapshot, wantsFullPass } from "./request.ts"
 import { byAge, keyOf, keyOfPost, precedes, refOf } from "./request-ref.ts"
@@ -59,8 +59,8 @@ export const unverifiedOn = (handled: Handled, snapshot: Snapshot): ReadonlyArra
     return ask === undefined ? [] : [Unverified.Command({ key, comment: written.post, kind: ask.kind })]
   })
   // A stage that no event starts has no run to wait for.
-  const automatic = harness.events.length + harness.labels.length > 0
-  if (!automatic || handled.state === undefined || unconsumedRuns(handled, snapshot).length > 0) return commands
+  if (!isAutomatic(harness) || handled.state === undefined || unconsumedRuns(handled, snapshot).length > 0)
+    return commands
   const state = stateOf(item)
   return [
     ...commands,

@@ -130,3 +130,7 @@ export const aliasesOf = (stages: ReadonlyArray<Harness>): ReadonlyArray<string>
   stages.flatMap(({ aliases }) => aliases)
 
 export const setsStatus = (harness: Harness): boolean => harness.commitStatus && !canCommit(harness)
+
+/** Whether an event or a label starts the stage, and not only a command. */
+export const isAutomatic = ({ events, labels }: Pick<Harness, "events" | "labels">): boolean =>
+  events.length + labels.length > 0

@@ -1,6 +1,7 @@
 import { Clock, Effect } from "effect"
 import { causesOf, describeUnverified, type Halt, type Update } from "../../domain/decide/reconcile.ts"
 import { lastChance, openRequests, type Snapshot } from "../../domain/decide/request.ts"
+import { stopsUnusedStage } from "../../domain/decide/unused-stage.ts"
 import { mayProceed } from "../../domain/decide/waiting.ts"
 import { rateLimits } from "../../services/forge.ts"
 import { finishEarlierPublication } from "../publish/after-publish.ts"
@@ -63,6 +64,8 @@ export const runJob = Effect.fnUntraced(function* <E, R>(handleUpdate: HandleUpd
     const { snapshot, decision } = observation
     if (decision._tag === "Halt") {
       yield* Effect.logInfo(`Stopping: ${decision.reason}.`)
+      // A bare `/fs-cancel` reaches every stage, and must not make each of them post a comment.
+      if (stopsUnusedStage(yield* Receipts.ledger, snapshot)) return outcome
       yield* postClosingReceipt(snapshot, decision)
       if (!snapshot.item.open) return outcome
       halted = true

@@ -11,6 +11,7 @@ export interface StageTerms {
   readonly on: ReadonlyArray<"pull" | "issue">
   readonly writes: boolean
   readonly noStatus?: true
+  readonly byCommandOnly?: true
 }
 
 /** What the repository's owner asked for. */

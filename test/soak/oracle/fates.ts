@@ -59,10 +59,19 @@ function* failure(lane: Lane, request: Request, receipt: Receipt): Iterable<Laps
   yield { rule: "failed-unserved", text: `${text}, though ${name(last)} could have served it.`, excuse }
 }
 
+/** A bare `/fs-cancel` gets its fate from the other stages, if this one is started by commands alone and has written nothing. */
+const stopsUnusedStage = (lane: Lane, { comment, job }: Request) =>
+  lane.rules.byCommandOnly &&
+  comment !== undefined &&
+  versionsOf(comment).some(({ body }) => body === "/fs-cancel") &&
+  job.conclusion === "success" &&
+  !lane.receipts.some(({ at, lostAt }) => at <= (job.startedAt ?? 0) && lostAt > (job.completedAt ?? 0))
+
 function* fate(lane: Lane, request: Request): Iterable<Lapse> {
   const subject = `The request of ${name(request.job)}`
   const [first, ...later] = fatesOf(lane, request)
   if (first === undefined) {
+    if (stopsUnusedStage(lane, request)) return
     const last = lane.lastChance(request.job)
     const rushed = (job: JobState) =>
       wasCancelled(job) && job !== request.job && lane.sessionsOf(job).length === 0
