@@ -40,7 +40,10 @@ export interface Faults {
   readonly longestQueue?: number | undefined
   /** Which of a group's pending jobs starts next. */
   readonly nextInQueue?: (pending: ReadonlyArray<JobState>) => JobState | undefined
-  readonly event?: (event: ItemEvent) => "no-run" | "needs-approval" | undefined
+  /** With `no-jobs` the run fails at once, as when a policy forbids its event. */
+  readonly event?: (event: ItemEvent) => "no-run" | "needs-approval" | "no-jobs" | undefined
+  /** Whether a job fails before it gets a runner, as when its environment refuses it. */
+  readonly refusesJob?: (job: JobState) => boolean
   /** Whether a review gets 422 for this inline comment, though the diff shows its line. */
   readonly unresolvableLine?: (comment: NewThread) => boolean
   /** Whether a review that gets 422 for an inline comment is posted all the same, without any of them. */
@@ -53,6 +56,10 @@ export interface Faults {
 
   /** Breaks an assumption: a job that has no runner is not listed, whether it is pending or was evicted. */
   readonly hidesWaitingJobs?: boolean
+  /** Breaks an assumption: a job that was evicted has a runner's name. */
+  readonly namesEvictedRunner?: boolean
+  /** Breaks an assumption: a pending review may have any line, or cannot be submitted without a body. */
+  readonly pendingReview?: "takes-any-line" | "needs-a-body"
   /** Breaks an assumption: the ETag of an issue record ignores pushes, or never matches. */
   readonly doorbell?: "misses-pushes" | "always-rings"
 }

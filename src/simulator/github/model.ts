@@ -80,6 +80,8 @@ export const makeModel = (options: ModelOptions, now: () => number) => {
     actionsMayOpenPulls: options.actionsMayOpenPulls ?? true,
     /** Set once a workflow that listens to `workflow_dispatch` is installed. */
     dispatchInputs: undefined as DispatchInputs | undefined,
+    /** Set once a workflow is installed. */
+    cancelRun: undefined as ((run: RunState) => void) | undefined,
     /** The runs of our workflow. */
     runs: new Map<number, RunState>(),
     ciRuns: new Map<number, RunState>(),

@@ -36,6 +36,7 @@ export const gitRepository = ({
     tip,
     mergeBase: (one, other) => ask("merge-base", one, other),
     setRef: (ref, sha) => void git("update-ref", fullRef(ref), sha),
+    deleteRef: (ref) => void git("update-ref", "-d", fullRef(ref)),
     files: (sha) => {
       const entries = records(git("ls-tree", "-r", "-z", sha)).filter((entry) => entry.slice(7, 11) === "blob")
       const blobs = run(

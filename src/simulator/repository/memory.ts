@@ -41,6 +41,7 @@ export const memoryRepository = ({ defaultBranch = "main" }: { readonly defaultB
     tip,
     mergeBase,
     setRef: (ref, sha) => void refs.set(fullRef(ref), find(sha).sha),
+    deleteRef: (ref) => void refs.delete(fullRef(ref)),
     files: (sha) => find(sha).files,
     file: (sha, path) => find(sha).files[path],
     commit: ({ ref, parents: names = [tip(ref) ?? defaultBranch], files: changes, message }) => {

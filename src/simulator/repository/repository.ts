@@ -23,6 +23,7 @@ export interface Repository {
   readonly git?: (args: ReadonlyArray<string>, input?: string | Uint8Array) => string
   readonly tip: (ref: string) => string | undefined
   readonly setRef: (ref: string, sha: string) => void
+  readonly deleteRef: (ref: string) => void
   readonly commit: (commit: NewCommit) => string
   /** Moves the default branch on by an unrelated commit, then replays `ref` on top as one commit with the same diff. */
   readonly rebase: (ref: string) => string

@@ -42,6 +42,8 @@ describe("the simulated GitHub against GitHub's own descriptions", () => {
     yield* ask("PATCH ~/git/refs/{ref}", "heads%2Fa%2Fb", { sha: commit.sha })
     expect([commit.verification.verified, repository.file("a/b", "a")]).toEqual([true, "a"])
     expect((yield* call("PATCH ~/git/refs/heads%2Fa%2Fb", { sha: parent })).status).toBe(422)
+    yield* ask("DELETE ~/git/refs/{ref}", "heads%2Fa%2Fb")
+    expect([repository.tip("a/b"), (yield* call("DELETE ~/git/refs/heads%2Fa%2Fb")).status]).toEqual([undefined, 422])
     expect(new Set(asked)).toEqual(new Set(Object.keys(answers).filter(isOfGit)))
   })
 
@@ -76,7 +78,7 @@ describe("the simulated GitHub against GitHub's own descriptions", () => {
         comment_id: [route.includes("/pulls/") ? pull.threads[0].posts[0].id : comment.id],
         review_id: [(pending || review).id],
         workflow_id: ["flightsteer.yml", 77],
-        run_id: [ci.run, ...runs()].map(({ id }) => id),
+        run_id: [ci.run, ...runs()].filter(({ conclusion }) => reads || !conclusion).map(({ id }) => id),
         job_id: [ci.id, runs()[0].jobs[0].id],
         username: ["writer", "stranger"],
         name: ["bug"],
@@ -89,6 +91,7 @@ describe("the simulated GitHub against GitHub's own descriptions", () => {
       }
 
       const validate = compile(schema)
+      expect(expand(route)).not.toEqual([])
       for (const request of expand(route)) {
         const answer = yield* call(request, body)
         validate(answer.json)
@@ -99,7 +102,7 @@ describe("the simulated GitHub against GitHub's own descriptions", () => {
     })
   }
 
-  it("covers each operation of the extract", () => expect(Object.keys(answers)).toHaveLength(47))
+  it("covers each operation of the extract", () => expect(Object.keys(answers)).toHaveLength(49))
 
   it("has a GraphQL schema that is a subset of GitHub's", () => {
     const missing = findBreakingChanges(

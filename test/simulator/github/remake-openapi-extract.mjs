@@ -53,6 +53,8 @@ const operations = [
   "git/create-commit",
   "git/create-ref",
   "git/update-ref",
+  "git/delete-ref",
+  "actions/cancel-workflow-run",
 ]
 
 const folder = process.argv[2]
@@ -86,8 +88,8 @@ const answers = {}
 for (const [path, methods] of Object.entries(description.paths)) {
   for (const [method, { operationId, responses }] of Object.entries(methods)) {
     if (!operations.includes(operationId)) continue
-    const status = "201" in responses ? 201 : 200
-    const schema = trim(responses[status].content["application/json"].schema)
+    const status = [201, 200, 202, 204].find((code) => code in responses)
+    const schema = trim(responses[status].content?.["application/json"].schema ?? {})
     answers[`${method.toUpperCase()} ${path}`] = { status, schema }
   }
 }

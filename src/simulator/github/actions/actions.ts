@@ -123,7 +123,8 @@ export const startActions = Effect.fnUntraced(function* (installation: Installat
           runtime,
           Effect.orElseSucceed(title, () => ""),
         ).trim() || run.defaultTitle
-      if (!byJob && fault !== "needs-approval") begin(run, state)
+      if (fault === "no-jobs") run.conclusion = "failure"
+      else if (!byJob && fault !== "needs-approval") begin(run, state)
       else {
         run.conclusion = "action_required"
         noteRun(model, run, "waits for approval")
@@ -132,18 +133,21 @@ export const startActions = Effect.fnUntraced(function* (installation: Installat
   }
   model.listeners.add(({ event }) => event && dispatch(event))
 
+  const cancel = (run: RunState) => {
+    const state = progress.get(run)
+    if (state === undefined || run.conclusion !== undefined) return
+    state.cancelled = true
+    for (const job of run.jobs) lives.cancel(job, "someone cancelled the run")
+  }
+  model.cancelRun = cancel
+
   return {
     /** Waits until no run is live. */
     idle: FiberSet.awaitEmpty(attempts),
     /** Ends a job as a lost runner does: nothing that it sends from now on reaches GitHub. */
     kill: lives.kill,
 
-    cancel: (run: RunState) => {
-      const state = progress.get(run)
-      if (state === undefined || run.conclusion !== undefined) return
-      state.cancelled = true
-      for (const job of run.jobs) lives.cancel(job, "someone cancelled the run")
-    },
+    cancel,
 
     /** The run starts as attempt 2, though attempt 1 had no job. */
     approve: (run: RunState, by = "maintainer") => {

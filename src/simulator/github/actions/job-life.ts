@@ -59,6 +59,11 @@ export const jobLives = (installation: Installation, scope: Scope.Scope) => {
     stops.set(job, stopped)
     yield* Effect.addFinalizer(() => Effect.sync(() => stops.delete(job)))
 
+    if (model.faults.refusesJob?.(job)) {
+      endJob(model, job, "failure", "it may not use its environment")
+      return {}
+    }
+
     const early = yield* Effect.raceFirst(stopped, Effect.as(queue(job, plan), undefined))
     if (early !== undefined) {
       endJob(model, job, "cancelled", early.why)

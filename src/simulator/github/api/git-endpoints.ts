@@ -1,6 +1,8 @@
 /** A branch's commits and rules, and the API for git's own objects, which needs a real repository. */
 import { Either, Schema } from "effect"
+import { fullRef } from "../../repository/repository.ts"
 import { followBranches } from "../item-changes.ts"
+import { closeItem } from "../item-life.ts"
 import type { Model } from "../model.ts"
 import { bodyOf, type Endpoints, found, type Incoming, listing, permit, refusal, reply } from "./endpoint.ts"
 import { repositoryUrl, timestamp } from "./repository-json.ts"
@@ -158,5 +160,18 @@ export const gitEndpoints: Endpoints = {
       return force || repository.mergeBase(tip, sha) === tip
         ? setRef(incoming, ref, sha, 200)
         : refusal(422, "Update is not a fast forward")
+    }),
+
+  // This closes the branch's pull requests.
+  "DELETE /git/refs/{ref}": (incoming) =>
+    Either.map(permit(incoming, "contents", "write"), () => {
+      const { model, grant, params } = incoming
+      const ref = `refs/${params.ref}`
+      if (model.repository.tip(ref) === undefined) return refusal(422, "Reference does not exist")
+      if (ref === fullRef(model.repository.defaultBranch)) return refusal(422, "Cannot delete the default branch")
+      model.repository.deleteRef(ref)
+      for (const item of model.items.values())
+        if (item.pull?.fork === false && fullRef(item.pull.branch) === ref) closeItem(model, item, grant)
+      return reply(204, undefined)
     }),
 }

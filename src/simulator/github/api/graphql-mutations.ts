@@ -1,6 +1,6 @@
 import { Either } from "effect"
 import { GraphQLError } from "graphql"
-import { addComment, addReaction, editComment, minimizeComment } from "../item-changes.ts"
+import { addComment, addReaction, editComment, followBranches, minimizeComment } from "../item-changes.ts"
 import { type ItemState, isPull, type PostState, type PullItem, type ReviewState } from "../item-state.ts"
 import type { Model } from "../model.ts"
 import * as reviews from "../review-changes.ts"
@@ -30,6 +30,13 @@ const reactionNames: Readonly<Record<string, string>> = { THUMBS_UP: "+1", THUMB
 interface Submission {
   readonly event?: ReviewEvent | null
   readonly body?: string | null
+}
+
+interface NewCommit {
+  readonly branch: { readonly repositoryNameWithOwner?: string; readonly branchName?: string }
+  readonly expectedHeadOid: string
+  readonly message: { readonly headline: string }
+  readonly fileChanges?: { readonly additions: ReadonlyArray<{ readonly path: string; readonly contents: string }> }
 }
 
 export const mutationNodes = (model: Model, grant: Grant) => {
@@ -100,6 +107,24 @@ export const mutationNodes = (model: Model, grant: Grant) => {
   return {
     resolveReviewThread: resolving(true),
     unresolveReviewThread: resolving(false),
+
+    // GitHub signs such a commit, which is not simulated.
+    createCommitOnBranch: mutation(({ branch, expectedHeadOid, message, fileChanges }: NewCommit) => {
+      const { repositoryNameWithOwner: name = "", branchName: ref = "" } = branch
+      const isOurs = name.toLowerCase() === model.name.toLowerCase() && !isStranger(model, grant)
+      const tip = isOurs ? model.repository.tip(ref) : undefined
+      const error = tip === undefined ? missingNode(ref) : denial(grant, "contents", "write")
+      if (error) return Either.left(error)
+      if (tip !== expectedHeadOid)
+        return Either.left(`Expected branch to point to "${expectedHeadOid}" but it did not.`)
+      const added = fileChanges?.additions ?? []
+      const files = Object.fromEntries(
+        added.map(({ path, contents }) => [path, Buffer.from(contents, "base64").toString()]),
+      )
+      const oid = model.repository.commit({ ref, files, message: message.headline })
+      followBranches(model, grant)
+      return Either.right({ commit: { oid, message: message.headline } })
+    }),
 
     addComment: mutation(({ subjectId, body }: { readonly subjectId: string; readonly body: string }) =>
       Either.map(Either.all([itemNamed(subjectId), checkText(body)]), ([{ item }]) => ({

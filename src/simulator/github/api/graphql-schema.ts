@@ -19,6 +19,11 @@ const threadPayload = "thread: PullRequestReviewThread"
 /** Each with the fields of its input, and those of its payload. */
 const mutations = [
   ["minimizeComment", "subjectId: ID!, classifier: ReportedContentClassifiers!", ""],
+  [
+    "createCommitOnBranch",
+    "branch: CommittableBranch!, expectedHeadOid: GitObjectID!, message: CommitMessage!, fileChanges: FileChanges",
+    "commit: Commit",
+  ],
   ["addComment", "subjectId: ID!, body: String!", "commentEdge: IssueCommentEdge"],
   ["updateIssueComment", "id: ID!, body: String!", "issueComment: IssueComment"],
   ["addReaction", "subjectId: ID!, content: ReactionContent!", "reaction: Reaction"],
@@ -51,6 +56,7 @@ type ${type}Payload { ${payload}, clientMutationId: String }`
 
 /** The part of GitHub's schema that is simulated. A test holds it to the real one. */
 export const schemaText = `
+scalar Base64String
 scalar BigInt
 scalar DateTime
 scalar GitObjectID
@@ -85,6 +91,10 @@ type Label { name: String! }
 type IssueComment implements Node { ${editable} }
 type IssueCommentEdge { node: IssueComment }
 type Commit { oid: GitObjectID!, message: String! }
+input CommittableBranch { repositoryNameWithOwner: String, branchName: String }
+input CommitMessage { headline: String! }
+input FileAddition { path: String!, contents: Base64String! }
+input FileChanges { additions: [FileAddition!] = [] }
 type PullRequestCommit { commit: Commit! }
 
 enum PullRequestTimelineItemsItemType { HEAD_REF_FORCE_PUSHED_EVENT }

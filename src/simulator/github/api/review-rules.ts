@@ -70,7 +70,7 @@ export const createReview = (
     const placed = Either.all(comments.map((thread) => checkThread(reviewer, item, commit, thread)))
     if (Either.isLeft(placed) && model.faults.keepsRefusedBody?.())
       addReview(model, item, grant, { ...review, comments: [] })
-    yield* placed
+    if (event !== undefined || model.faults.pendingReview !== "takes-any-line") yield* placed
     return addReview(model, item, grant, review)
   })
 
@@ -82,7 +82,8 @@ export const submitPending = (
 ): Either.Either<ReviewState, string> =>
   Either.gen(function* () {
     yield* must(review === pendingReview(item, reviewer.grant.login), "Could not submit a review that is not pending")
-    yield* checkEvent(reviewer, item, event, body.trim() !== "" || review.inline.length > 0)
+    const mayBeEmpty = review.inline.length > 0 && reviewer.model.faults.pendingReview !== "needs-a-body"
+    yield* checkEvent(reviewer, item, event, body.trim() !== "" || mayBeEmpty)
     submitReview(reviewer.model, item, review, reviewer.grant, { state: states[event], body })
     return review
   })

@@ -10,6 +10,7 @@ import {
   pageNumber,
   pageOf,
   permit,
+  refusal,
   reply,
 } from "./endpoint.ts"
 import { logLink } from "./job-logs.ts"
@@ -64,6 +65,13 @@ export const runEndpoints: Endpoints = {
       json: () => runJson(incoming.model, run),
       version: versionOf(incoming.model, run),
     })),
+
+  "POST /actions/runs/{run}/cancel": (incoming) =>
+    Either.map(Either.all([permit(incoming, "actions", "write"), runOf(incoming)]), ([, run]) => {
+      if (run.conclusion !== undefined) return refusal(409, "Cannot cancel a workflow run that is completed.")
+      incoming.model.cancelRun?.(run)
+      return reply(202, {})
+    }),
 
   "GET /actions/workflows/{workflow}/runs": (incoming) =>
     Either.map(Either.all([permit(incoming, "actions", "read"), ownWorkflow(incoming)]), () =>

@@ -1,7 +1,7 @@
 /** Runs and jobs, as REST spells them. */
 import { isPull, type PullItem } from "../item-state.ts"
 import { type Model, repositoryId } from "../model.ts"
-import type { JobState, RunState } from "../run-state.ts"
+import { type JobState, type RunState, wasEvicted } from "../run-state.ts"
 import { linksBelow, repositoryJson, repositoryUrl, timestamp, timestampOrNull, userJson } from "./repository-json.ts"
 
 export const shownTitle = (model: Model, run: RunState): string =>
@@ -79,7 +79,7 @@ export const stepsJson = (model: Model, { startedAt, conclusion }: JobState) => 
 
 /** A job that never got a runner has a `started_at` all the same. */
 export const jobJson = (model: Model, job: JobState) => {
-  const ran = job.startedAt !== undefined
+  const ran = job.startedAt !== undefined || (model.faults.namesEvictedRunner === true && wasEvicted(job))
   return {
     id: job.id,
     node_id: `CR_${job.id}`,
