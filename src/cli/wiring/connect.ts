@@ -1,6 +1,6 @@
 import { Effect, Redacted, Schema } from "effect"
 import type { SettingsError } from "../../domain/stage/settings-file.ts"
-import { githubLayer } from "../../layers/github/index.ts"
+import { type GitHubSettings, githubLayer } from "../../layers/github/index.ts"
 import { readSettings } from "../../layers/local/settings.ts"
 import { type Environment, setting } from "../../layers/node/environment.ts"
 import { UsageError } from "../launch.ts"
@@ -50,22 +50,19 @@ const reach = Effect.fnUntraced(function* (
       message: `The repository is on ${host}, but GITHUB_API_URL is for ${apiHost}. Unset it.`,
     })
   }
-  const forge = githubLayer({
+  const github: GitHubSettings = {
     repository,
     apiUrl: givenApi ?? apiUrlOf(host),
     graphqlUrl: givenApi && setting(env, "GITHUB_GRAPHQL_URL"),
     token: yield* findToken(host, env),
     patience: "20 seconds",
     env,
-  })
-  return { host, forge }
+  }
+  return { host, github, forge: githubLayer(github) }
 })
 
-/** A `Forge` layer for the repository that a person names, or else for the clone's or the workflow's. */
-export const connectToRepository = Effect.fn("connectToRepository")(function* (
-  named: string | undefined,
-  env: Environment,
-) {
+/** The repository that a person names, or else the clone's or the workflow's. */
+const findRepository = Effect.fnUntraced(function* (named: string | undefined, env: Environment) {
   const { places } = yield* findClone(env)
   const place =
     named === undefined
@@ -75,7 +72,26 @@ export const connectToRepository = Effect.fn("connectToRepository")(function* (
     return yield* new UsageError({
       message: "Name the repository with --repo owner/name, or run this in a clone with a GitHub remote.",
     })
+  return { place, places }
+})
+
+/** A `Forge` layer for that repository. */
+export const connectToRepository = Effect.fn("connectToRepository")(function* (
+  named: string | undefined,
+  env: Environment,
+) {
+  const { place, places } = yield* findRepository(named, env)
   return (yield* reach(place, places, env)).forge
+})
+
+/** For a command that goes by the clone's settings, and so must not be pointed at another repository. */
+export const connectToClone = Effect.fn("connectToClone")(function* (named: string | undefined, env: Environment) {
+  const { place, places } = yield* findRepository(named, env)
+  if (places.length > 0 && !places.some(isAt(place.repository)))
+    return yield* new UsageError({
+      message: `${place.repository} is no remote of this clone. Run this in a clone of it.`,
+    })
+  return yield* reach(place, places, env)
 })
 
 /**
