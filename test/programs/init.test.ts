@@ -1,10 +1,10 @@
 import { execFileSync, spawnSync } from "node:child_process"
-import { appendFileSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs"
+import { appendFileSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { Effect } from "effect"
 import { describe, expect, it } from "vitest"
 import { parse } from "yaml"
-import { workflowPath } from "../../src/domain/github/workflow.ts"
+import { renderWorkflow, workflowPath } from "../../src/domain/github/workflow.ts"
 import { projectLayer } from "../../src/layers/local/project.ts"
 import { checkProject } from "../../src/programs/commands/doctor.ts"
 import { init } from "../../src/programs/commands/init.ts"
@@ -33,6 +33,7 @@ const clone = (files = {}) => {
     read: (path) => readFileSync(join(root, path), "utf8"),
     faults: () => found("fault"),
     warnings: () => found("warning"),
+    report: (options = {}, shipped = first) => run(init({ workflow: {}, force: false, ...options }), shipped),
     init: async (options = {}, shipped = first) => {
       const { files } = await run(init({ workflow: {}, force: false, ...options }), shipped)
       return Object.fromEntries(files.map(({ path, outcome }) => [path, outcome]))
@@ -115,9 +116,60 @@ describe("init", () => {
   })
 })
 
+const withNewCheckout = (text) => text.replace(/checkout@.*/g, `checkout@${"8".repeat(40)} # v99.0.0`)
+
+describe("init on what 0.1.0 wrote", () => {
+  const wrote = (name) => readFileSync(new URL(`released/0.1.0-set-up/${name}`, import.meta.url), "utf8")
+  const shipped = { ...second, "version.txt": "0.2.0\n" }
+  const old = (workflow, settings = "") =>
+    clone({
+      [workflowPath]: workflow,
+      [config]: wrote("config.yaml") + settings,
+      [`${action}/manifest.json`]: wrote("manifest.json"),
+      [`${action}/index.mjs`]: "",
+    })
+
+  it("upgrades an unedited workflow, keeps Dependabot's pins, and then has nothing to do", async () => {
+    const repo = old(withNewCheckout(wrote("flightsteer.yml")), "model: opus # ours\n")
+    expect(await repo.report({}, shipped)).toMatchObject({ versions: { before: "0.1.0", now: "0.2.0" }, lacks: [] })
+    expect(repo.read(workflowPath)).toBe(withNewCheckout(renderWorkflow({ queue: "max" })))
+    expect(repo.read(config)).toBe(`${wrote("config.yaml")}model: opus # ours\n`)
+    expect(new Set(Object.values(await repo.init({}, shipped)))).toEqual(new Set(["unchanged"]))
+  })
+
+  it("keeps an edited workflow, and says all that it lacks", async () => {
+    const edited = wrote("flightsteer.yml").replace("retention-days: 14", "retention-days: 3")
+    const repo = old(edited, "provider: bedrock\n")
+    const lacks = (await repo.report({}, shipped)).lacks.map(({ text }) => text).join("\n")
+    const wanted = [
+      "Replies",
+      "statuses: write",
+      "workflow_dispatch",
+      "job resolve",
+      "merge_group",
+      "unlabeled",
+      "queue: max",
+      "SIGNING_KEY",
+    ]
+    expect(wanted.filter((words) => !lacks.includes(words))).toEqual([])
+    expect(repo.read(workflowPath)).toBe(edited)
+    expect((await repo.faults()).join()).toContain("cannot sign receipts")
+  })
+
+  it("moves to a release, and removes the copy", async () => {
+    const repo = old(wrote("flightsteer.yml"))
+    expect(await repo.report({ action: `acme/flightsteer@${"1".repeat(40)}` })).toMatchObject({ leftCopy: true })
+    expect([readdirSync(repo.at(action)), await repo.faults(), await repo.warnings()]).toEqual([[], [], []])
+  })
+})
+
 describe("init with a released action", () => {
   const [one, two] = ["1", "2"].map((digit) => `acme/flightsteer@${digit.repeat(40)}`)
-  const release = (address) => ({ ...first, "address.txt": `${address}\n` })
+  const release = (address, version = "0.10.0") => ({
+    ...first,
+    "address.txt": `${address}\n`,
+    "version.txt": `${version}\n`,
+  })
   const uses = (repo) => [...new Set(repo.read(workflowPath).match(/(?<= uses: )(?!actions\/)\S+/g))]
   const tracked = (repo) => execFileSync("git", ["ls-files", "-o", "--", ".*"], { cwd: repo.root, encoding: "utf8" })
 
@@ -130,16 +182,29 @@ describe("init with a released action", () => {
     expect(repo.read(config)).toContain(`/acme/flightsteer/${"1".repeat(40)}/schemas/config.schema.json`)
   })
 
-  it("takes a released build's own address, except for a copy, a fork or an Enterprise Server", async () => {
-    const after = async (before, options) => {
+  it("stays under 10 KB with a long name and the options that add most", async () => {
+    const repo = clone()
+    const options = { provider: "vertex", workflow: { pullRequestTarget: true } }
+    await repo.init(options, release(one.replace("acme", "a-long-organisation")))
+    expect(Buffer.byteLength(repo.read(config) + repo.read(workflowPath))).toBeLessThan(10_000)
+  })
+
+  it("takes a released build's own address, except for a chosen one, a copy, a fork or an Enterprise Server", async () => {
+    const after = async (before, options, earlier) => {
       const repo = clone()
-      if (before) await repo.init(before)
+      if (before) await repo.init(before, earlier)
       await repo.init(options, release(two))
       expect(existsSync(repo.at(`${action}/address.txt`))).toBe(false)
       return uses(repo)[0]
     }
     const fork = one.replace("acme", "other")
-    expect([await after(), await after({ action: one }), await after({ action: fork })]).toEqual([two, two, fork])
+    const from = (address) => after({}, {}, release(address, "0.9.0"))
+    expect([await after(), await from(one), await from(fork), await after({ action: one })]).toEqual([
+      two,
+      two,
+      fork,
+      one,
+    ])
     expect([await after({}), await after(undefined, { enterpriseServer: true })]).toEqual([
       `./${action}`,
       `./${action}`,
@@ -156,6 +221,36 @@ describe("init with a released action", () => {
     writeFileSync(repo.at(workflowPath), `# mine\n${repo.read(workflowPath)}`.replaceAll("\n", "\r\n"))
     expect(await repo.init({ action: one })).toMatchObject({ [workflowPath]: "kept" })
     expect([uses(repo), repo.read(workflowPath).startsWith("# mine")]).toEqual([[one], true])
+  })
+
+  it.each([
+    ["with its version", `${two} # v0.11.0`],
+    ["alone", `${two} # v0.10.0`],
+  ])("does not undo Dependabot's change of a commit, %s", async (_, pin) => {
+    const repo = clone({
+      ".flightsteer/fix.yaml": `# yaml-language-server: $schema=../${action}/schemas/harness.schema.json`,
+    })
+    await repo.init({}, release(one))
+    const moved = withNewCheckout(repo.read(workflowPath)).replaceAll(`${one} # v0.10.0`, pin)
+    writeFileSync(repo.at(workflowPath), moved)
+    expect(await repo.report({}, release(one))).toMatchObject({ address: two, moved: false, other: { address: one } })
+    expect([repo.read(workflowPath), await repo.faults(), await repo.warnings()]).toEqual([moved, [], []])
+    for (const path of [config, ".flightsteer/fix.yaml"])
+      expect(repo.read(path)).toContain(`/${"2".repeat(40)}/schemas/`)
+  })
+
+  it("finds its steps however they are written, and leaves another action that takes a command", async () => {
+    const repo = clone()
+    await repo.init({ action: one })
+    const retry = "      - uses: some/retry@v3\n        with:\n          command: make\n"
+    const edited = repo
+      .read(workflowPath)
+      .replaceAll(`uses: ${one}\n`, `uses: "${one}"\n        timeout-minutes: 99\n`)
+      .replace("    steps:\n", `    steps:\n      - name: Ours\n${retry.replace("- ", "  ")}${retry}`)
+    writeFileSync(repo.at(workflowPath), edited)
+    await repo.init({ action: two })
+    expect(repo.read(workflowPath)).toBe(edited.replaceAll(`"${one}"`, two))
+    expect(existsSync(repo.at(action))).toBe(false)
   })
 
   it.each([workflowPath, `${action}/stages/review.md`])("replaces a copy, but loses no edit of %s", async (path) => {

@@ -9,7 +9,8 @@ import { followBranches } from "../../src/simulator/github/item-changes.ts"
 import { memoryWorkspaceLayer } from "../../src/testing/memory-workspace.ts"
 import { changing, push, receiptsOn, say, story } from "../support/story.ts"
 
-const released = JSON.parse(readFileSync(new URL("released/0.1.0.json", import.meta.url), "utf8"))
+const recording = (name) => JSON.parse(readFileSync(new URL(`released/${name}.json`, import.meta.url), "utf8"))
+const released = recording("0.1.0")
 
 /** Another workflow posts this text under the job's login. */
 const planted =
@@ -114,13 +115,13 @@ it("loses no request and repeats no fate when the key changes", async () => {
 
 describe("an item on which 0.1.0 has worked", () => {
   /** Plays the recorded history again. Each of its jobs posts what the released one did, under this world's ids. */
-  const upgraded = (events, options) => {
+  const upgraded = (events, history = released) => {
     const ids = new Map()
     const ours = (body) => body.replace(/\w+/g, (word) => ids.get(word) ?? word)
     const ask = (text, index) => (context) => {
-      ids.set(released.head, context.item.pull.head).set(`${released.requests[index]}`, say(text)(context).id)
+      ids.set(history.head, context.item.pull.head).set(`${history.requests[index]}`, say(text)(context).id)
     }
-    const old = [...released.jobs]
+    const old = [...history.jobs]
     const program = (stageJob) => {
       const recorded = old.shift()
       if (recorded === undefined) return runStage(stageJob)
@@ -130,14 +131,15 @@ describe("an item on which 0.1.0 has worked", () => {
         yield* Effect.sleep("100 seconds")
         for (const { body, event, comments } of recorded.posts)
           yield* event
-            ? forge.review(1, { head: ids.get(released.head), event, body: ours(body), comments })
+            ? forge.review(1, { head: ids.get(history.head), event, body: ours(body), comments })
             : forge.comment(1, ours(body), "job")
+        if (recorded.killed) yield* Effect.never
       })
     }
     return story({
       program,
+      open: (writer) => writer.openPull({ files: history.files }),
       events: { 100: ask("/fs-review check the log", 0), 1000: ask("/fs-review again", 1), ...events },
-      ...options,
     })
   }
 
@@ -151,6 +153,15 @@ describe("an item on which 0.1.0 has worked", () => {
       /The last result:[^]*\(resolved by a person\)[^]*not rounded[^]*\(open\)[^]*written to the log/,
     )
     expect(marked("status")).toHaveLength(1)
+  })
+
+  it("answers a command that waited behind a job that was killed, and gives that job's request its fate", async () => {
+    const kill = ({ actions, jobs }) => actions.kill(jobs[1])
+    const { receipts, statuses, messages, item } = await upgraded({ 1200: kill }, recording("0.1.0-killed"))
+    expect(messages[0].text.match(/^Instruction from.*/gm)).toEqual(["Instruction from @writer: again"])
+    expect(receipts[0].fates.map(({ fate }) => fate)).toEqual(["answered", "failed"])
+    expect(receipts[0].before.cost).toEqual({ tokens: 2020, usd: 0.0084 })
+    expect([statuses.at(-1).description, item.threads.length]).toEqual(["1 open finding: 1 high", 1])
   })
 
   it("is skipped if nothing has changed", async () => {

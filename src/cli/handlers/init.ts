@@ -1,4 +1,4 @@
-import { Console, Effect } from "effect"
+import { Console, Effect, Predicate } from "effect"
 import {
   actionFolder,
   providerVariables,
@@ -57,6 +57,28 @@ const listing = (files: ReadonlyArray<FileOutcome>) => {
   )
 }
 
+/** What the list of files does not show. */
+const remarks = ({
+  address,
+  moved,
+  leftCopy,
+  versions,
+  other,
+  lacks,
+}: Effect.Effect.Success<ReturnType<typeof init>>) =>
+  [
+    versions.before &&
+      versions.now &&
+      versions.before !== versions.now &&
+      `\nFlightsteer goes from ${versions.before} to ${versions.now}. Read "Upgrading" in the package's CHANGELOG.md.`,
+    moved && address && `\nThe workflow takes the action from ${address}.`,
+    leftCopy && "A job that is already queued needs the copy. Merge this when none waits.",
+    other &&
+      `\nThe workflow does not use this command's release, ${other.version}. To use it: flightsteer init --action ${other.address}`,
+    lacks.length > 0 && "\nIn the workflow that you have edited:",
+    ...lacks.map(({ text }) => `  - ${printable(text)}`),
+  ].filter(Predicate.isString)
+
 const install = Effect.fn("install")(function* ({
   runsOn,
   routeRunsOn,
@@ -82,13 +104,14 @@ const install = Effect.fn("install")(function* ({
     enterpriseServer: host !== undefined,
   }
 
-  const steps = yield* Effect.forEach((yield* proposeSettings(options)).stages, credentialSteps)
-  const { files, ignored, chosen, lacks, address, moved } = yield* init(options)
+  const steps = yield* Effect.forEach((yield* proposeSettings(options)).settings.stages, credentialSteps)
+  const outcome = yield* init(options)
+  const { files, ignored, chosen, lacks, moved, isNew } = outcome
   const credentials = [...new Set(steps.flat())]
   const hasFolder = files.some(({ path }) => inActionFolder(path))
   const paths = [workflowPath, ...(hasFolder ? [actionFolder] : []), settingsFolder]
   const add = `git add ${ignored.length > 0 ? "-f " : ""}${paths.join(" ")}`
-  const commit = `${add} && git commit -m "Set up Flightsteer"`
+  const commit = `${add} && git commit -m "${isNew ? "Set up" : "Update"} Flightsteer"`
   if (ignored.length > 0) yield* Effect.logWarning(`git ignores ${ignored[0]}, which the jobs need, so add it with -f.`)
   if (host !== undefined && chosen.queue === undefined) {
     yield* Effect.logWarning(
@@ -97,12 +120,7 @@ const install = Effect.fn("install")(function* ({
   }
   if (pullRequestTarget) yield* Effect.logWarning(targetPolicy)
   if (json) return yield* Console.log(JSON.stringify({ files, lacks, next: [...credentials, commit] }))
-  const report = [
-    ...listing(files),
-    ...(moved && address !== undefined ? [`\nThe workflow takes the action from ${address}.`] : []),
-    ...(lacks.length > 0 ? ["\nIn the workflow that you have edited:"] : []),
-    ...lacks.map(({ text }) => `  - ${printable(text)}`),
-  ]
+  const report = [...listing(files), ...remarks(outcome)]
   if (!moved && files.every(({ outcome }) => outcome === "unchanged" || outcome === "kept"))
     return yield* Console.log(
       [...report, `\n${lacks.length > 0 ? "All else" : "There is nothing to do: the set-up"} is up to date.`].join(

@@ -80,11 +80,10 @@ const action = (options: WorkflowOptions) => options.action ?? `./${actionFolder
 
 const checkout = ({
   action,
-}: WorkflowOptions) => `- name: Take ${action ? "the settings" : "Flightsteer"} from the default branch
+}: WorkflowOptions) => `- name: ${action ? "Check out the settings" : "Take Flightsteer from the default branch"}
         uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           ref: ${expression("github.event.repository.default_branch")}
-          fetch-depth: 1
           persist-credentials: false
           sparse-checkout: |${action ? "" : `\n            ${actionFolder}`}
             ${settingsFolder}`
@@ -98,13 +97,13 @@ const notInstalled = `
 
 const routeJob = (options: WorkflowOptions) => `  route:
     name: ${routeJobName}
-    # Spares a runner for a comment that is no command or reply, and for an edit that leaves a pull request's base alone.
+    # Skips a comment that is no command or reply, and an edit that keeps a pull request's base.
     if: >-
       !(github.event.comment || github.event.review)
       && (github.event.action != 'edited' || github.event.issue || github.event.changes.base)
       || github.event.sender.type != 'Bot' && (github.event.comment.in_reply_to_id${commandTests(options)})
     runs-on: ${runner(options.routeRunsOn)}
-    timeout-minutes: ${slackMinutes} # seconds as a rule, but it waits out a spent rate limit
+    timeout-minutes: ${slackMinutes} # it may wait out a rate limit
     permissions:
       contents: read
       issues: write # to react and reply
@@ -134,8 +133,7 @@ const stageJob = (id: "reading" | "writing", options: WorkflowOptions) => `  ${i
     concurrency:
       group: ${concurrencyGroup}
       cancel-in-progress: ${options.cancelInProgress === true}${options.queue === "max" ? "\n      queue: max # or else a newer job cancels the one that waits" : ""}
-    # Optional. An environment hides its secrets only if it admits the default branch alone, and that
-    # works only with flightsteer init --pull-request-target.
+    # Optional. It hides secrets only if it admits the default branch alone, which needs init --pull-request-target.
     environment: ${expression("vars.FLIGHTSTEER_ENVIRONMENT")}
     runs-on: ${runner(options.runsOn)}
     timeout-minutes: ${stageJobMinutes} # the stage's own timeout comes first
@@ -157,16 +155,19 @@ ${id === "reading" ? `    outputs:\n      resolve: ${expression("steps.stage.out
           token: ${expression("github.token")}
         env:
           # ${options.provider ? "For the model provider." : "One key is enough: the one that your runtime uses, or the last with base_url."}${options.provider ? passed("vars", providerVariables[options.provider]) : ""}${passed("secrets", modelKeys)}
-          # Signs receipts. Needed only where no model key has 32 characters, as with Vertex and Bedrock.${passed("secrets", ["FLIGHTSTEER_SIGNING_KEY"])}
+          # Signs receipts, if no model key has 32 characters.${passed("secrets", ["FLIGHTSTEER_SIGNING_KEY"])}
           # Optional: publish results as a GitHub App.${passed("secrets", appKeys)}
       - name: Keep the transcript and the result
         if: always() && steps.stage.outputs.artifact
-        continue-on-error: true # the result is published by now; Enterprise Server refuses this action
+        continue-on-error: true # Enterprise Server refuses this action
         uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
         with:
           name: flightsteer-${matrixStage}-${expression("github.run_attempt")}
           path: ${expression("steps.stage.outputs.artifact")}
           retention-days: 14`
+
+/** The second stage job repeats the first, which has the comments. Those on its permissions differ. */
+const withoutComments = (job: string) => job.replace(/^ *#.*\n|(?<!: (?:read|write)|@\w+) # .*/gm, "")
 
 const resolveJob = (options: WorkflowOptions) => `  resolve:
     name: Resolve threads
@@ -230,5 +231,5 @@ ${stageJob("reading", options)}
 ${resolveJob(options)}
 
   # Stages that commit.
-${stageJob("writing", options)}
+${withoutComments(stageJob("writing", options))}
 `

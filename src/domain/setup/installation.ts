@@ -9,6 +9,9 @@ export const manifestPath = `${actionFolder}/manifest.json`
 /** The file in which the action says which version it is. */
 export const versionFile = "version.txt"
 
+/** From that file's text. 0.1.0 is the only version that had none. */
+export const versionOf = (text: string | undefined): string => text?.trim() ?? "0.1.0"
+
 export const WorkflowChoices = Schema.Struct({
   runsOn: Schema.optional(Schema.String),
   routeRunsOn: Schema.optional(Schema.String),

@@ -1,8 +1,11 @@
 /** A set-up that takes the action from a release, and so has no folder of its own in the repository. */
 
-import { Option, Schema } from "effect"
+import { Either, Option, Predicate, Schema } from "effect"
 import { workflowPath } from "../github/workflow.ts"
+import { parseYaml } from "../stage/settings-file.ts"
 import { fileDigest, type Manifest, WorkflowChoices } from "./installation.ts"
+import { type Pin, pinsIn, repin, repositoryOf } from "./pins.ts"
+import { at, list } from "./workflow-reading.ts"
 
 /** In a released package, the file of the shipped action that holds its own address. */
 export const addressFile = "address.txt"
@@ -10,16 +13,19 @@ export const addressFile = "address.txt"
 /** `OWNER/REPO@SHA`. A tag or a branch can be moved, so it is no address. */
 export const isAddress = (text: string): boolean => /^[a-z\d][\w-]*\/[\w.-]+@[\da-f]{40}$/i.test(text)
 
-export const repositoryOf = (address: string): string => address.replace(/@.*/, "").toLowerCase()
+/** Where a workflow takes the action from, unless it is the copy in its own repository. Its step has `command: route`. */
+export const releaseIn = (text: string): Pin | undefined => {
+  const jobs = at(Either.getOrUndefined(parseYaml({ path: workflowPath, text })), "jobs")
+  const steps = Object.values(Predicate.isRecord(jobs) ? jobs : {}).flatMap((job) => list(at(job, "steps")))
+  const route = steps.find((step) => at(step, "with", "command") === "route")
+  return pinsIn(text).find(({ address }) => address === at(route, "uses"))
+}
 
-/** The address in each step that runs our action. Such a step is known by its `command`. */
-const ourSteps = /(?<=^ +uses: )([\w.-]+\/[\w.-]+@\S+).*(?=\r?\n +with:\r?\n +command: )/gm
-
-/** Where a workflow takes the action from, unless it is the copy in its own repository. */
-export const addressIn = (workflow: string): string | undefined => [...workflow.matchAll(ourSteps)][0]?.[1]
-
-export const withAddress = (workflow: string, address: string): string =>
-  addressIn(workflow) === address ? workflow : workflow.replace(ourSteps, address)
+/** Moves each step that runs our action to this release. */
+export const withRelease = (workflow: string, release: Pin): string => {
+  const from = repositoryOf(releaseIn(workflow)?.address ?? "")
+  return repin(workflow, ({ address }) => (repositoryOf(address) === from ? release : undefined))
+}
 
 const recordLine = /^# Written by flightsteer init: (.*)\r?\n?/m
 

@@ -117,14 +117,26 @@ const runners = (workflow: unknown) => {
   ]
 }
 
-/** For a repository on a host that is not GitHub's own. */
-export const checkQueue = (text: string, host: string): ReadonlyArray<Diagnosis> => {
+const hasQueue = (text: string) => {
   const jobs = at(Either.getOrUndefined(parseYaml({ path: workflowPath, text })), "jobs")
-  return warning(
-    Object.values(Predicate.isRecord(jobs) ? jobs : {}).some((job) => at(job, "concurrency", "queue") !== undefined),
-    `If ${host} is an Enterprise Server, it may refuse the key \`queue\`, and then runs nothing. Remove it with \`flightsteer init --queue single\`.`,
+  return Object.values(Predicate.isRecord(jobs) ? jobs : {}).some(
+    (job) => at(job, "concurrency", "queue") !== undefined,
   )
 }
+
+/** For a repository on a host that is not GitHub's own. */
+export const checkQueue = (text: string, host: string): ReadonlyArray<Diagnosis> =>
+  warning(
+    hasQueue(text),
+    `If ${host} is an Enterprise Server, it may refuse the key \`queue\`, and then runs nothing. Remove it with \`flightsteer init --queue single\`.`,
+  )
+
+/** For a repository that could have `queue: max`. */
+export const checkEviction = (text: string): ReadonlyArray<Diagnosis> =>
+  warning(
+    !hasQueue(text),
+    "A newer job cancels the one that waits, which leaves a cancelled check. Add `queue: max` to both concurrency blocks.",
+  )
 
 /** What in an edited workflow would break steering, lose a request or give a job too much. */
 export const checkWorkflow = (text: string, stages: ReadonlyArray<Harness>): ReadonlyArray<Diagnosis> => {

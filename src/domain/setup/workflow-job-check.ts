@@ -2,6 +2,7 @@ import { Predicate } from "effect"
 import { concurrencyGroup } from "../github/workflow.ts"
 import type { Harness } from "../stage/harness.ts"
 import { slackMinutes } from "../stage/job-time.ts"
+import { generalKeyVariable } from "../stage/model-server.ts"
 import { at, fault, list, squeezed, warning } from "./workflow-reading.ts"
 
 const levels = ["none", "read", "write"]
@@ -56,6 +57,23 @@ const common = (workflow: unknown, id: string, model: unknown, needs: unknown) =
   ]
 }
 
+/** The secrets that these stages cannot work without, and that a workflow of 0.1.0 does not pass. */
+const secrets = (workflow: unknown, id: string, stages: ReadonlyArray<Harness>) => {
+  const job = at(workflow, "jobs", id)
+  const lacks = (name: string) => [workflow, job, ...steps(job)].every((part) => at(part, "env", name) === undefined)
+  const add = (name: string) => `Add \`${name}: \${{ secrets.${name} }}\` to the env of its step "Run the stage".`
+  return [
+    ...fault(
+      stages.some(({ provider }) => provider) && lacks("FLIGHTSTEER_SIGNING_KEY"),
+      `Job ${id} cannot sign receipts, so it starts no agent. ${add("FLIGHTSTEER_SIGNING_KEY")}`,
+    ),
+    ...warning(
+      stages.some(({ server }) => server.baseUrl) && lacks(generalKeyVariable),
+      `Job ${id} has no key for base_url. ${add(generalKeyVariable)}`,
+    ),
+  ]
+}
+
 export const checkStageJob = (workflow: unknown, id: string, model: unknown, stages: ReadonlyArray<Harness>) => {
   const job = at(workflow, "jobs", id)
   const group = at(job, "concurrency", "group") ?? at(job, "concurrency")
@@ -68,6 +86,7 @@ export const checkStageJob = (workflow: unknown, id: string, model: unknown, sta
   )
   return [
     ...common(workflow, id, model, needs),
+    ...secrets(workflow, id, stages),
     ...fault(
       !["matrix.stage", "issue.number", "pull_request.number"].every((part) => squeezed(group).includes(part)),
       `Job ${id} needs a concurrency group for each stage and item. Set \`group: ${concurrencyGroup}\`.`,

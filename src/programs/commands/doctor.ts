@@ -1,8 +1,15 @@
 import { Effect, Either } from "effect"
 import { actionFolder, settingsFolder, workflowPath } from "../../domain/github/workflow.ts"
 import { type Diagnosis, diagnosis } from "../../domain/setup/diagnosis.ts"
-import { editable, fileDigest, manifestPath, parseManifest, versionFile } from "../../domain/setup/installation.ts"
-import { addressIn, isAddress } from "../../domain/setup/released-action.ts"
+import {
+  editable,
+  fileDigest,
+  manifestPath,
+  parseManifest,
+  versionFile,
+  versionOf,
+} from "../../domain/setup/installation.ts"
+import { isAddress, releaseIn } from "../../domain/setup/released-action.ts"
 import { checkSettings } from "../../domain/setup/settings-check.ts"
 import { checkDelivery, checkWorkflow } from "../../domain/setup/workflow-check.ts"
 import type { Harness } from "../../domain/stage/harness.ts"
@@ -44,12 +51,8 @@ const copiedAction = Effect.gen(function* () {
   }
   const [ignored] = yield* project.ignored(recorded.map(([path]) => path))
   if (ignored) return diagnosis("action", "fault", `git ignores ${ignored}. Run \`git add -f ${actionFolder}\`.`)
-  // 0.1.0 is the only version that did not record itself.
-  const [copied, ours] = [
-    yield* project.read(`${actionFolder}/${versionFile}`),
-    (yield* project.shippedAction)[versionFile],
-  ]
-  const [theirs, own] = [copied, ours].map((text) => text?.trim() ?? "0.1.0")
+  const theirs = versionOf(yield* project.read(`${actionFolder}/${versionFile}`))
+  const own = versionOf((yield* project.shippedAction)[versionFile])
   return theirs === own
     ? diagnosis("action", "ok", `${actionFolder}, version ${own}`)
     : diagnosis(
@@ -65,7 +68,7 @@ export const checkProject = Effect.gen(function* () {
   const text = yield* project.read(workflowPath)
   const settings = yield* Effect.either(project.settings())
   const stages: ReadonlyArray<Harness> = Either.isRight(settings) ? settings.right.stages : []
-  const address = addressIn(text ?? "")
+  const address = releaseIn(text ?? "")?.address
   const action = address === undefined ? yield* copiedAction : releasedAction(address)
   const harnesses = Either.isLeft(settings)
     ? [diagnosis("harnesses", "fault", settings.left.message)]

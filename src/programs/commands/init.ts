@@ -1,5 +1,5 @@
 import { Effect, Record } from "effect"
-import { renderWorkflow, settingsFolder, workflowPath } from "../../domain/github/workflow.ts"
+import { actionFolder, renderWorkflow, settingsFolder, workflowPath } from "../../domain/github/workflow.ts"
 import {
   actionFiles,
   type ConfigChoices,
@@ -10,19 +10,21 @@ import {
   type Manifest,
   manifestPath,
   parseManifest,
+  versionFile,
+  versionOf,
   withSchemasOf,
 } from "../../domain/setup/installation.ts"
+import { counterpart, later, type Pin, pinsIn, repin } from "../../domain/setup/pins.ts"
 import {
   addressFile,
-  addressIn,
   recordIn,
-  repositoryOf,
+  releaseIn,
   unpinnedDigest,
-  withAddress,
   withRecord,
+  withRelease,
 } from "../../domain/setup/released-action.ts"
-import { checkWorkflow } from "../../domain/setup/workflow-check.ts"
-import { aliasesOf, type Harness } from "../../domain/stage/harness.ts"
+import { checkDelivery, checkEviction, checkWorkflow } from "../../domain/setup/workflow-check.ts"
+import { aliasesOf } from "../../domain/stage/harness.ts"
 import { Project, ProjectError } from "../../services/project.ts"
 
 export interface InitOptions extends ConfigChoices {
@@ -48,9 +50,14 @@ export const proposeSettings = Effect.fn("proposeSettings")(function* (choices: 
   const name = (yield* project.list(settingsFolder)).find((name) => /^config\.ya?ml$/i.test(name)) ?? "config.yaml"
   const path = `${settingsFolder}/${name}`
   const text = configWith(yield* project.read(path), choices)
-  const stages: ReadonlyArray<Harness> = (yield* project.settings({ [name]: text })).stages
-  return { path, text, stages }
+  return { path, text, settings: yield* project.settings({ [name]: text }) }
 })
+
+/** A workflow is unedited if only its pins have moved. 0.1.0 recorded a digest with the pins in it. */
+const workflowDigests = (text: string) => {
+  const ours = pinsIn(renderWorkflow())
+  return [unpinnedDigest(text), fileDigest(text), fileDigest(repin(text, (pin) => counterpart(ours, pin)))]
+}
 
 /** What is in the repository before `init` writes. */
 const readInstallation = Effect.gen(function* () {
@@ -59,23 +66,29 @@ const readInstallation = Effect.gen(function* () {
   const copy = parseManifest(yield* project.read(manifestPath))
   const record = text === undefined ? undefined : recordIn(text)
   const digests = { ...copy.digests, ...record?.digests }
+  const release = releaseIn(text ?? "")
+  const copied = Object.keys(copy.digests).filter(inActionFolder)
   return {
     exists: text !== undefined,
-    address: text === undefined ? undefined : addressIn(text),
+    release,
+    version: copied.length > 0 ? versionOf(yield* project.read(`${actionFolder}/${versionFile}`)) : release?.version,
+    pins: pinsIn(text ?? ""),
     choices: text === undefined ? {} : (record ?? copy).workflow,
-    copied: Object.keys(copy.digests).filter(inActionFolder),
+    copied,
     isEdited: (path: string, found: string) =>
-      editable(path) && (record && path === workflowPath ? unpinnedDigest : fileDigest)(found) !== digests[path],
+      editable(path) &&
+      !(path === workflowPath ? workflowDigests(found) : [fileDigest(found)]).includes(digests[path] ?? ""),
   }
 })
 type Installation = Effect.Effect.Success<typeof readInstallation>
 
-/** Unless asked, a set-up stays with its copy, or with the repository that it takes the action from. */
-const chooseAddress = (options: InitOptions, { exists, address }: Installation, own: string | undefined) => {
-  if (options.action !== undefined) return options.action === "copy" ? undefined : options.action
+/** Unless asked, a set-up stays with its copy, or moves only to a later release from the same repository. */
+const chooseRelease = ({ action, enterpriseServer }: InitOptions, { exists, release }: Installation, own?: Pin) => {
+  if (action === "copy") return undefined
+  if (action !== undefined) return [own, release].find((pin) => pin?.address === action) ?? { address: action }
   // An Enterprise Server may not reach the actions on github.com.
-  if (!exists) return options.enterpriseServer ? undefined : own
-  return own !== undefined && address !== undefined && repositoryOf(own) === repositoryOf(address) ? own : address
+  if (!exists) return enterpriseServer ? undefined : own
+  return own && release && counterpart([own], release) ? later(own, release) : release
 }
 
 /** Between the copy and a release, an edited workflow would name the wrong action and an edited prompt would be lost. */
@@ -89,14 +102,30 @@ const refuseToLoseEdits = Effect.fnUntraced(function* (installation: Installatio
   }
 })
 
+/** The stages' files whose line for editors names the schemas of another action than this one. */
+const withMovedSchemas = Effect.fnUntraced(function* (address: string | undefined, configPath: string) {
+  const project = yield* Project
+  const paths = (yield* project.list(settingsFolder))
+    .map((name) => `${settingsFolder}/${name}`)
+    .filter((path) => /\.ya?ml$/.test(path) && path !== configPath)
+  const texts = yield* Effect.forEach(paths, (path) => Effect.map(project.read(path), (text = "") => ({ path, text })))
+  return texts.flatMap(({ path, text }) => {
+    const moved = withSchemasOf(text, address)
+    return moved === text ? [] : [{ path, text: moved }]
+  })
+})
+
 /** Installs Flightsteer in a repository, or upgrades it there. */
 export const init = Effect.fn("init")(function* (options: InitOptions) {
   const project = yield* Project
   const config = yield* proposeSettings(options)
   const last = yield* readInstallation
-  const { [addressFile]: own, ...action } = yield* project.shippedAction
-  const address = chooseAddress(options, last, own?.trim())
-  if (last.exists && (address === undefined) !== (last.address === undefined) && !options.force)
+  const { [addressFile]: ownAddress, ...action } = yield* project.shippedAction
+  const version = versionOf(action[versionFile])
+  const own = ownAddress === undefined ? undefined : { address: ownAddress.trim(), version }
+  const release = chooseRelease(options, last, own)
+  const address = release?.address
+  if (last.exists && (release === undefined) !== (last.release === undefined) && !options.force)
     yield* refuseToLoseEdits(last)
 
   const workflow = {
@@ -106,19 +135,24 @@ export const init = Effect.fn("init")(function* (options: InitOptions) {
     queue: options.workflow.queue ?? last.choices.queue,
   }
   const queue = workflow.queue ?? (options.enterpriseServer ? "single" : "max")
-  const provider = config.stages.find((stage) => stage.provider)?.provider
-  const rendered = renderWorkflow({ ...workflow, queue, provider, action: address, aliases: aliasesOf(config.stages) })
+  const { stages } = config.settings
+  const provider = stages.find((stage) => stage.provider)?.provider
+  const rendered = repin(
+    renderWorkflow({ ...workflow, queue, provider, action: address, aliases: aliasesOf(stages) }),
+    (pin) => (pin.address === address ? release : later(pin, counterpart(last.pins, pin) ?? pin)),
+  )
   const shipped =
     address === undefined
       ? { [workflowPath]: rendered, ...actionFiles(action) }
       : { [workflowPath]: withRecord(rendered, workflow) }
 
+  const moved = address !== last.release?.address
   const put = Effect.fnUntraced(function* (path: string, text: string): Effect.fn.Return<FileOutcome, ProjectError> {
     const found = yield* project.read(path)
     if (found !== undefined && fileDigest(found) === fileDigest(text)) return { path, outcome: "unchanged" }
     if (found !== undefined && last.isEdited(path, found) && !options.force) {
       // An edited workflow still moves to the new release.
-      if (address !== undefined && address !== last.address) yield* project.write(path, withAddress(found, address))
+      if (release !== undefined && moved) yield* project.write(path, withRelease(found, release))
       return { path, outcome: "kept" }
     }
     yield* project.write(path, text)
@@ -128,22 +162,40 @@ export const init = Effect.fn("init")(function* (options: InitOptions) {
 
   const files = yield* Effect.all([
     put(config.path, withSchemasOf(config.text, address)),
+    ...(yield* withMovedSchemas(address, config.path)).map(({ path, text }) => put(path, text)),
     ...Object.entries(shipped).map(([path, text]) => put(path, text)),
     ...last.copied.filter((path) => !(path in shipped)).map(drop),
   ])
-  const manifest: Manifest = { workflow, digests: Record.map(shipped, fileDigest) }
+  const manifest: Manifest = {
+    workflow,
+    digests: { ...Record.map(shipped, fileDigest), [workflowPath]: unpinnedDigest(rendered) },
+  }
   yield* address === undefined
     ? project.write(manifestPath, `${JSON.stringify(manifest, null, 2)}\n`)
     : project.remove(manifestPath)
 
   const isKept = files.some(({ path, outcome }) => path === workflowPath && outcome === "kept")
+  const kept = (yield* project.read(workflowPath)) ?? ""
   return {
     files,
     address,
-    moved: address !== last.address,
+    moved,
+    /** Nothing was installed before. */
+    isNew: !last.exists,
+    leftCopy: release !== undefined && last.copied.length > 0,
+    /** The action's version before and now, where they are known. */
+    versions: { before: last.version, now: release === undefined ? version : release.version },
+    /** This program's own release, if the set-up uses another. */
+    other: release !== undefined && own?.address !== address ? own : undefined,
     chosen: workflow,
     /** What an edited workflow needs and does not have. */
-    lacks: isKept ? checkWorkflow((yield* project.read(workflowPath)) ?? "", config.stages) : [],
+    lacks: isKept
+      ? [
+          ...checkWorkflow(kept, stages),
+          ...checkDelivery(kept, config.settings),
+          ...(queue === "max" ? checkEviction(kept) : []),
+        ]
+      : [],
     ignored: yield* project.ignored([config.path, ...Object.keys(shipped)]),
   }
 })
