@@ -79,27 +79,57 @@ describe("run --local", () => {
     )
   })
 
-  it("stops a push from a hook on a grave finding, and takes git's list of refs for no instruction", async () => {
-    const { cwd, git } = repository()
-    const findings = [{ severity: "high", category: "bug", file: "a.txt", line: 1, description: "It is wrong." }]
-    const result = { action: "approve", head_sha: git("rev-parse", "HEAD"), body: "Fine.", findings }
+  it("as a hook, reviews what is pushed, stops a push on a grave finding, and lets one with no new commit pass", async () => {
+    const { cwd, git, commit } = repository()
+    const faulty = git("rev-parse", "HEAD")
+    git("switch", "-qc", "sound", "main")
+    writeFileSync(join(cwd, "b.txt"), "two\n")
+    commit("Add another")
+    git("tag", "v1", faulty)
     const remote = folderWith()
     git("init", "-q", "--bare", remote)
+    // In a linked worktree, git gives its hooks GIT_DIR.
+    const linked = join(folderWith(), "linked")
+    git("worktree", "add", "-q", "--detach", linked, "sound")
     const hook = `#!/bin/sh\nexec "${process.execPath}" "${resolve("dist/cli.js")}" run review --local --exit-code --sandbox host\n`
     writeFileSync(join(cwd, ".git/hooks/pre-push"), hook, { mode: 0o755 })
-    const { error, stdout, told } = await Effect.gen(function* () {
+
+    const told = []
+    const model = ({ text }) => {
+      told.push(text)
+      const head_sha = /for head (\w{40})/.exec(text)[1]
+      const severity = head_sha === faulty ? "high" : "low"
+      const file = head_sha === faulty ? "a.txt" : "b.txt"
+      const findings = [
+        { severity: "low", category: "tests", file, description: "No test covers this." },
+        { severity, category: "bug", file, line: 1, description: "It is wrong.", suggestion: "uno" },
+      ]
+      return Move.Submit({ result: { action: "approve", head_sha, body: "Fine.", findings } })
+    }
+    const pushes = await Effect.gen(function* () {
       const tools = yield* installJobTools(claude, process.env)
-      const told = []
-      const { url } = yield* scriptedModel(({ text }) => (told.push(text), Move.Submit({ result })))
+      const { url } = yield* scriptedModel(model)
       const env = { ...tools.env, HOME: folderWith(), ANTHROPIC_API_KEY: "dummy", ANTHROPIC_BASE_URL: url }
-      return yield* Effect.async((resume) => {
-        execFile("git", ["push", remote, "topic"], { cwd, env }, (error, stdout, stderr) =>
-          resume(Effect.succeed({ error, stdout: stdout + stderr, told })),
-        )
-      })
+      return yield* Effect.forEach([["topic"], ["main", "v1", "sound"], [":sound", "main:copy"]], (refs) =>
+        Effect.async((resume) => {
+          execFile("git", ["push", remote, ...refs], { cwd: linked, env }, (error, stdout, stderr) =>
+            resume(Effect.succeed([error?.code ?? 0, stdout + stderr])),
+          )
+        }),
+      )
     }).pipe(Effect.scoped, Effect.runPromise)
-    expect([error?.code, stdout]).toEqual([1, expect.stringMatching(/\nFailed. 1 open finding: 1 high. Cost: /)])
-    expect(told.join()).not.toContain("refs/heads/topic")
+    expect(pushes).toEqual([
+      [
+        1,
+        expect.stringMatching(
+          /It is wrong[^]*uno[^]*No test covers[^]*\nFailed. 2 open findings: 1 high, 1 low. Cost: /,
+        ),
+      ],
+      [0, expect.stringMatching(/\nPassed. 2 open findings: 2 low. Cost: /)],
+      [0, expect.stringContaining("There is no new commit to review.")],
+    ])
+    expect([told.length, told.join().includes("refs/heads/")]).toEqual([2, false])
+    expect(git("ls-remote", "--heads", remote).match(/(?<=heads\/).*/g)).toEqual(["copy", "main"])
   })
 
   it.each(["code", "fix"])("leaves the work of %s on a new branch, and uncommitted work alone", async (stage) => {

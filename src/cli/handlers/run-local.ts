@@ -18,7 +18,7 @@ import { type MemoryForge, makeMemoryForge } from "../../layers/local/memory-for
 import { checkBubblewrap } from "../../layers/sandbox/index.ts"
 import { runStage } from "../../programs/run-stage.ts"
 import { agentLayers, type Choices, withChoices } from "../wiring/agent-layers.ts"
-import { asPullRequest, BranchError, type Clone, readClone } from "../wiring/branch.ts"
+import { addsNothing, asPullRequest, BranchError, type Clone, pushedBranches, readClone } from "../wiring/branch.ts"
 import { newLocalBranch } from "../wiring/local-branch.ts"
 import { outputLayer, readStage } from "../wiring/stage.ts"
 
@@ -62,11 +62,9 @@ const followTyping = (forge: MemoryForge, lines: Mailbox.Mailbox<string>, comman
     Stream.runForEach((line) => forge.say(author, parseCommand(line) === undefined ? `${command} ${line}` : line)),
   )
 
-const resultOn = ({ comments, reviews, threads }: Item) =>
-  [
-    ...[...comments, ...reviews].filter(({ body }) => body.startsWith("<!-- fullsend:steer ")),
-    ...threads.flatMap(({ posts }) => posts),
-  ]
+const resultOn = ({ comments, reviews }: Item) =>
+  [...comments, ...reviews]
+    .filter(({ body }) => body.startsWith("<!-- fullsend:steer "))
     .map(visibleText)
     .join("\n\n")
 
@@ -90,15 +88,16 @@ interface LocalOptions extends Choices {
   readonly json: boolean
 }
 
-/** Runs a stage from the current branch. Typed lines steer it, and new commits steer one that only reads. */
-export const runLocally = Effect.fn("runLocally")(function* (options: LocalOptions) {
+/** A hook's stdin holds the refs that git will push, and they are no instruction. */
+const isHook = ({ exitCode }: LocalOptions) => exitCode && !process.stdin.isTTY
+
+const runOnBranch = Effect.fnUntraced(function* (options: LocalOptions, clone: Clone, lines: Mailbox.Mailbox<string>) {
   const { env } = process
-  const clone = yield* readClone(options.base, env)
   const { root } = clone
-  const lines = yield* typedLines
   if (clone.changesSettings) {
     const risk = "This branch changes .flightsteer/, whose scripts would run on this machine."
-    yield* consent(lines, risk, "Read them, then confirm in a terminal.")
+    const hook = options.exitCode ? " In a hook, `git push --no-verify` leaves out the review." : ""
+    yield* consent(lines, risk, `Read them, then confirm in a terminal.${hook}`)
   }
   const stage = yield* readStage(options.stage, root)
   const chosen = yield* withChoices(stage.harness, options, env)
@@ -106,7 +105,9 @@ export const runLocally = Effect.fn("runLocally")(function* (options: LocalOptio
   const described = yield* describeWork(chosen, clone, task)
   // No job waits behind this one to take what a cap would leave.
   const steer = { enabled: true, maxSteers: Infinity, pollIntervalSeconds: 1 }
-  const harness = { ...chosen, steer, sandbox: yield* chooseSandbox(chosen, lines) }
+  // All findings then go in the review's body, the gravest first.
+  const review = { ...chosen.review, maxInlineComments: 0 }
+  const harness = { ...chosen, steer, review, sandbox: yield* chooseSandbox(chosen, lines) }
 
   const own = canCommit(harness) ? yield* newLocalBranch(harness.stage, clone.head, env) : undefined
   const pull = described.pull && { ...described.pull, branch: own?.name ?? clone.branch }
@@ -125,16 +126,16 @@ export const runLocally = Effect.fn("runLocally")(function* (options: LocalOptio
   if (task !== "") yield* forge.say(author, `${harness.command} ${task}`)
   yield* Effect.logInfo(
     own === undefined
-      ? `Reading ${clone.branch} against ${clone.into}. Commit, or type a line, to steer it.`
+      ? `Reading ${clone.branch} against ${clone.into}.${isHook(options) ? "" : " Commit, or type a line, to steer it."}`
       : `Working from ${clone.branch}, on the new branch ${own.name}. Type a line to steer it.`,
   )
   if (clone.isDirty) yield* Effect.logWarning("The agent does not see changes that are not committed.")
   if (own === undefined) yield* Effect.forkScoped(followCommits(forge, clone.tip))
-  // git writes the refs that it will push to a hook's stdin, and they are no instruction.
-  if (process.stdin.isTTY || !options.exitCode) yield* Effect.forkScoped(followTyping(forge, lines, harness.command))
+  if (!isHook(options)) yield* Effect.forkScoped(followTyping(forge, lines, harness.command))
   const outcome = yield* Effect.provide(runStage({ ...stage, harness, job: forge.job }), services)
 
   yield* Effect.logInfo(`The transcript is in ${artifact}.`)
+  if (options.exitCode && outcome === "stopped") process.exitCode = 1
   if (outcome !== "worked") return yield* options.json ? Console.log("null") : Effect.void
   const verdict = localVerdict(harness, yield* forge.item)
   if (options.exitCode && !verdict.passed) process.exitCode = 1
@@ -148,4 +149,21 @@ export const runLocally = Effect.fn("runLocally")(function* (options: LocalOptio
           (yield* own.hasCommit) ? own.name : undefined,
         )
   yield* Console.log(printable(paragraphs(text, verdict.line)))
+}, Effect.scoped)
+
+/**
+ * Runs a stage from the current branch. Typed lines steer it, and new commits steer one that only reads. In a pre-push
+ * hook, it runs on each branch that is pushed.
+ */
+export const runLocally = Effect.fn("runLocally")(function* (options: LocalOptions) {
+  const { env } = process
+  const lines = yield* typedLines
+  const clone = yield* readClone(options.base, env)
+  if (!isHook(options)) return yield* runOnBranch(options, clone, lines)
+
+  // git has written the refs by now. Another caller may never close stdin.
+  const given = yield* Stream.runCollect(Stream.timeout(Mailbox.toStream(lines), "2 seconds"))
+  const branches = yield* Effect.filter(pushedBranches(clone, given), (one) => addsNothing(one, env), { negate: true })
+  if (branches.length === 0) yield* Console.log(options.json ? "null" : "Passed. There is no new commit to review.")
+  yield* Effect.forEach(branches, (branch) => runOnBranch(options, branch, lines))
 }, Effect.scoped)

@@ -1,4 +1,4 @@
-import { Effect, Schema } from "effect"
+import { Array as Arr, Effect, Schema } from "effect"
 import { settingsFolder } from "../../domain/github/workflow.ts"
 import type { Environment } from "../../layers/node/environment.ts"
 import { outputOf } from "./output-of.ts"
@@ -37,6 +37,32 @@ export const readClone = Effect.fn("readClone")(function* (base: string | undefi
 })
 
 export type Clone = Effect.Effect.Success<ReturnType<typeof readClone>>
+
+/**
+ * The branches in what git writes to a pre-push hook's stdin: lines of local ref, local commit, remote ref and remote
+ * commit. It leaves out tags and deletions. If there is no such line, it gives the branch that we stand on.
+ */
+export const pushedBranches = (clone: Clone, lines: Iterable<string>): ReadonlyArray<Clone> => {
+  const refs = [...lines]
+    .map((line) => /^.+ ([\da-f]{40,}) (refs\/\S+) [\da-f]{40,}$/.exec(line))
+    .filter((found) => found !== null)
+  if (refs.length === 0) return [clone]
+  const branches = refs.flatMap(([, head = "", ref = ""]) =>
+    ref.startsWith("refs/heads/") && /[^0]/.test(head)
+      ? [{ ...clone, head, branch: ref.slice("refs/heads/".length), tip: Effect.succeed(head) }]
+      : [],
+  )
+  return Arr.dedupeWith(branches, (one, other) => one.head === other.head)
+}
+
+/** Whether the base has all of this branch's commits. */
+export const addsNothing = ({ head, into }: Clone, env: Environment): Effect.Effect<boolean> =>
+  into === undefined
+    ? Effect.succeed(false)
+    : Effect.map(
+        gitWith(env)("rev-list", "--count", "--end-of-options", `${into}..${head}`, "--"),
+        (count) => count === "0",
+      )
 
 /** The branch that we stand on, described as a pull request. */
 export const asPullRequest = Effect.fnUntraced(function* (
