@@ -30,6 +30,16 @@ const whole = (least: number, most: number, why = "") =>
   )
 
 const Text = matching(/\S/, "text; put a number or true in quotes")
+const excluding = (pattern: RegExp, what: string) =>
+  Text.pipe(Schema.filter((text) => !pattern.test(text) || `must be ${what}`, { jsonSchema: {} }))
+
+const HeaderValue = excluding(/[^ -~]/, "one line of ASCII, as a header can carry no other")
+/** Each of these forms is valid in `.gitignore`, and would match no file. */
+const PathPattern = excluding(
+  /^!?\.\/|\\\w|\{.*,.*\}|\u00a0/,
+  "a pattern as in .gitignore: with forward slashes, no leading ./ and no {a,b}",
+)
+const Command = excluding(/\u00a0/, "a command")
 const Switch = expecting(Schema.Boolean, "true or false, unquoted")
 const Amount = expecting(Schema.Number.pipe(Schema.finite(), Schema.positive()), "a plain number above 0")
 const downward = /^(?![/~]|.*(?:^|\/)\.\.(?:\/|$))[^\\]+$/
@@ -60,7 +70,7 @@ const BaseUrl = expecting(
 )
 const Headers = Schema.Record({
   key: Schema.String.pipe(Schema.pattern(/^[A-Za-z][\w-]*$/)),
-  value: Text,
+  value: HeaderValue,
 }).annotations({ message: () => "must be a block of Name: value" })
 
 const Arguments = listOf(expecting(Schema.String, "text; put a number or true in quotes"))
@@ -116,7 +126,7 @@ const common = {
   hosts: about("More hosts that the agent may reach.", listOf(Text)),
   setup: about(
     "Commands that run in the sandbox before the agent, such as npm ci.",
-    expecting(Schema.Union(Text, Schema.Array(Text)), "a command, or a list of commands"),
+    expecting(Schema.Union(Command, Schema.Array(Command)), "a command, or a list of commands"),
   ),
   setup_timeout_minutes: about("The time that set-up may take.", whole(1, stageJobMinutes - slackMinutes)),
   timeout_minutes: about(
@@ -192,7 +202,7 @@ const harness = {
     ),
   ),
   labels: about("Labels that start it when they are added.", listOf(Text)),
-  paths: about("It starts unasked only if a pull request changes such a file. As in .gitignore.", listOf(Text)),
+  paths: about("It starts unasked only if a pull request changes such a file. As in .gitignore.", listOf(PathPattern)),
   publish: about("How the result is published.", oneOf(...publicationKindNames)),
   commit_status: about("Set the commit status flightsteer/<stage>, unless the stage commits.", Switch),
   slug: about("The value of FULLSEND_SLUG.", Text),

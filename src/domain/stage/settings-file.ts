@@ -114,10 +114,19 @@ const complaint = ({ _tag, path, message }: ParseResult.ArrayFormatterIssue): st
   return `${key} is not a known key. ${meant ? `Write ${meant}.` : `The keys here are ${known.join(", ")}.`}`
 }
 
+/** Text that is copied from a web page often has one, and no editor shows it. */
+const noBreakHint = (text: string) => {
+  const line = text.split("\n").findIndex((source) => source.includes("\u00a0"))
+  return line < 0 ? [] : [`Line ${line + 1} holds a no-break space. Type a plain one.`]
+}
+
 /** Decodes a harness or `config.yaml`. The error is one line that names the file and the key. */
 export const decodeYaml = <A, I>(schema: Schema.Schema<A, I>, file: SettingsFile): Either.Either<A, SettingsError> =>
   Either.flatMap(parseYaml(file), (value) =>
     Either.mapLeft(Schema.decodeUnknownEither(schema)(withoutEmptyKeys(value ?? {})), (error) =>
-      fault(file.path, ParseResult.ArrayFormatter.formatErrorSync(error).map(complaint).join(" ")),
+      fault(
+        file.path,
+        [...ParseResult.ArrayFormatter.formatErrorSync(error).map(complaint), ...noBreakHint(file.text)].join(" "),
+      ),
     ),
   )

@@ -4,6 +4,7 @@ import { Effect, Either } from "effect"
 import { describe, expect, it } from "vitest"
 import { parse } from "yaml"
 import { chooseAgent } from "../../../src/domain/agent/env.ts"
+import { hasLabel } from "../../../src/domain/item/event.ts"
 import { editorSchemas } from "../../../src/domain/setup/editor-schemas.ts"
 import { checkOf } from "../../../src/domain/stage/result-check.ts"
 import { stageNamed } from "../../../src/domain/stage/settings.ts"
@@ -92,6 +93,26 @@ describe("settings", () => {
     const shaping = ["", "prompt: More.", "model: x", "effort: low", "omit: [x]", "review: {approve: true}"]
     expect(new Set(await Promise.all(shaping.map(digest))).size).toBe(shaping.length)
     expect(await digest("timeout_minutes: 5")).toBe(await digest(""))
+  })
+
+  it.each([
+    ["replies:\u00a0false", "Line 1 holds a no-break space"],
+    ["small_push:\n  effort:\u00a0low", "Line 2 holds a no-break space"],
+    ["setup: npm\u00a0ci", "setup must be a command, or a list of commands. Line 1 holds a no-break space"],
+    ["headers: {X-Title: Café}", "headers.X-Title must be one line of ASCII"],
+    ["mcp_servers: {a: {url: 'https://a.example', headers: {X-Team: 平台}}}", "X-Team must be one line of ASCII"],
+    ["paths: [docs, ./src]", "paths[1] must be a pattern as in .gitignore"],
+    ["paths: ['src\\app']", "with forward slashes"],
+    ["paths: ['*.{ts,js}']", "no {a,b}"],
+  ])("name the cause of %j", async (text, cause) => {
+    expect(await refusal({ "review.yaml": text })).toContain(cause)
+  })
+
+  it("match a label that was typed with other spaces and accents", async () => {
+    const { watchLabel } = await Effect.runPromise(
+      loading({ "config.yaml": "watch_label: Ve\u0301rifie\u0301\u00a0ici" }),
+    )
+    expect(hasLabel({ item: { labels: ["vérifié ici"] } }, watchLabel)).toBe(true)
   })
 
   it("read the same from files as Windows and editors save them", async () => {
