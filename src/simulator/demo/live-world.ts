@@ -25,6 +25,8 @@ export interface LiveOptions extends Omit<ModelOptions, "repository"> {
   /** Keys of `config.yaml`. */
   readonly config: object
   readonly tools: JobTools
+  /** Another way to run a job's steps. */
+  readonly startJob?: typeof startJob
   /** More variables for a job, which lie over all others. */
   readonly variables?: ((assignment: Assignment) => Environment) | undefined
 }
@@ -93,10 +95,14 @@ export const makeLiveWorld = Effect.fnUntraced(function* (options: LiveOptions) 
     const own = { ANTHROPIC_BASE_URL: turns.url, OPENAI_BASE_URL: turns.url, ...options.variables?.(assignment) }
     const folder = join(root, `job-${job.id}`)
     const log: Array<string> = []
-    const step = yield* startJob(assignment, { folder, node, env: { ...env, ...own } }, (line) => {
-      log.push(line)
-      narrate(model, job, "runner", line)
-    })
+    const step = yield* (options.startJob ?? startJob)(
+      assignment,
+      { folder, node, env: { ...env, ...own } },
+      (line) => {
+        log.push(line)
+        narrate(model, job, "runner", line)
+      },
+    )
     const live = { ...step, job, folder, token, log }
     jobs.push(live)
     yield* Effect.forkScoped(
