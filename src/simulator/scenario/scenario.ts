@@ -79,6 +79,8 @@ export const Scenario = Schema.Struct({
   /** The text of files in `.flightsteer/`, by their names. */
   settings: Schema.optional(Schema.Record({ key: Schema.String, value: Long })),
   app: Switch,
+  /** The workflow is that of `init --pull-request-target`. */
+  pullRequestTarget: Switch,
   agent: Schema.optional(
     Schema.Struct({
       coldSeconds: Schema.optional(Seconds),

@@ -6,7 +6,7 @@ import { settingsFromText } from "../../layers/local/settings.ts"
 import { virtualTime } from "../../testing/virtual-clock.ts"
 import { type CommentState, type ItemState, isPull, type PullItem } from "../github/item-state.ts"
 import type { Person } from "../github/people.ts"
-import { outcomeOf } from "./outcome.ts"
+import { outcomeOf, stageJobs } from "./outcome.ts"
 import { commentEvent, inOrder, type Scenario, type ScenarioEvent, settingsOf } from "./scenario.ts"
 import { timelineLine } from "./timeline.ts"
 import { makeWorld, type World, type WorldOptions } from "./world.ts"
@@ -65,7 +65,12 @@ const play = Effect.fnUntraced(function* (scenario: Scenario, world: World) {
     const person: Person = world.github.as(event.by ?? item?.author ?? "")
     if (event.do === "open") item = open(scenario, person, event)
     const problem = item && act(event, person, item)
-    if (problem) return yield* new ScenarioError({ message: `The scenario's events[${index}] ${problem}.` })
+    if (item && problem) {
+      // A job that failed is the likeliest reason for a missing thread.
+      const failed = stageJobs(world.model, item).findLast(({ conclusion }) => conclusion === "failure")
+      const hint = failed === undefined ? "" : ` A job had failed before that: ${failed.why}`
+      return yield* new ScenarioError({ message: `The scenario's events[${index}] ${problem}.${hint}` })
+    }
   }
   return item ?? (yield* Effect.dieMessage("The scenario opens no item."))
 })
@@ -77,7 +82,11 @@ export const simulate = Effect.fn("simulate")(
     const world = yield* makeWorld({
       users: scenario.users,
       settings,
-      workflow: renderWorkflow({ queue: scenario.queue, aliases: aliasesOf(settings.stages) }),
+      workflow: renderWorkflow({
+        queue: scenario.queue,
+        pullRequestTarget: scenario.pullRequestTarget,
+        aliases: aliasesOf(settings.stages),
+      }),
       app: scenario.app,
       agent: agentOf(scenario),
     })

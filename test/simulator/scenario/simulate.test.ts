@@ -47,3 +47,24 @@ it("names an event whose thread does not exist", async () => {
   const { message } = await play({ events: [open, { at: 1, by: "writer", do: "resolve", thread: 1 }] })
   expect(message).toBe("The scenario's events[1] names thread 1, but there are 0 at that time.")
 })
+
+it("says why a job had failed, when that left an event without its thread", async () => {
+  const { message } = await play({
+    agent: { results: [{ findings: [{ title: "Wrong" }] }] },
+    events: [open, { at: 2000, by: "writer", do: "resolve", thread: 1 }],
+  })
+  expect(message).toMatch(/there are 0 at that time\. A job had failed before that: [^]*severity/)
+})
+
+it.each([
+  [true, 1],
+  [false, 0],
+])("with pullRequestTarget %s, gives a stranger's fork %i reviews", async (pullRequestTarget, reviews) => {
+  const { outcome } = await play({
+    users: { olga: "read" },
+    pullRequestTarget,
+    settings: { "config.yaml": "strangers_per_day: 10" },
+    events: [{ at: 0, by: "olga", do: "open", fork: true }],
+  })
+  expect(outcome.results).toHaveLength(reviews)
+})
