@@ -38,13 +38,32 @@ const cli = async () => {
   put(join(dist, "cli.js"), loader.replace("MAIN_CHUNK", chunks.at(-1).fileName), 0o755)
 }
 
+/**
+ * Whenever V8 compiles a function, it searches its module's exports one by one for each name. So `index.mjs` gives the
+ * other chunks its hundreds of names through one export. They are constants, and no line moves.
+ */
+const oneExport = {
+  name: "one-export",
+  renderChunk: (code, { isEntry }) => {
+    const renamed = /([\w$]+) as ([\w$]+)/g
+    const give = (_, names) => `export const shared = () => ({${names.replace(renamed, "$2: $1")}});`
+    const take = (_, names) =>
+      `import { shared as fromIndex } from "./index.mjs"; const {${names.replace(renamed, "$1: $2")}} = fromIndex();`
+    return {
+      code: isEntry
+        ? code.replace(/^export \{(.*)\};$/m, give)
+        : code.replace(/^import \{(.*)\} from "\.\/index\.mjs";$/m, take),
+      map: null,
+    }
+  },
+}
+
 /** Users commit these files, so their names hold no hash. Route and a job that skips load only `index.mjs`. */
 const action = async () => {
   const folder = join(dist, "action")
   const chunks = await bundle(
     folder,
-    // node-fetch asks for this polyfill only on a Node that has no web streams.
-    { input: "src/cli/action.ts", external: /^web-streams-polyfill/, preserveEntrySignatures: false },
+    { input: "src/cli/action.ts", preserveEntrySignatures: false, plugins: [oneExport] },
     {
       entryFileNames: "index.mjs",
       chunkFileNames: "[name].mjs",

@@ -60,6 +60,8 @@ export const bundle = async (folder, options, output = {}) => {
     transform: { target: "node20" },
     // Without these, some packages resolve to a CommonJS build, which cannot be shaken and is slower to load.
     resolve: { mainFields: ["module", "main"], alias: { yaml: join(root, "node_modules/yaml/browser/index.js") } },
+    // node-fetch loads these for their side effects, which add web streams and `DOMException` to a Node that lacks them.
+    treeshake: { moduleSideEffects: [{ test: /node_modules\/(fetch-blob|node-domexception)\//, sideEffects: false }] },
     onLog: (level, log, handle) => handle(log.code === "UNRESOLVED_IMPORT" ? "error" : level, log),
     // One source makes three bundles, and an import that is lazy for one may be needed at once in another.
     checks: { pluginTimings: false, ineffectiveDynamicImport: false },

@@ -12,6 +12,9 @@ export interface NewPull {
   readonly body: string
 }
 
+/** Why a commit cannot be put on a branch, whether git pushes it or the forge makes it. */
+export const describeMoved = (branch: string): string => `The branch ${branch} has moved or is gone.`
+
 type Call<A> = Effect.Effect<A, ForgeError>
 
 /** The part of the forge that only a stage which commits needs. */

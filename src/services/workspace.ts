@@ -1,6 +1,7 @@
 import { Context, type Effect, Schema, type Scope } from "effect"
 import type { Change, Diff, Interdiff, Revision, TreeEdit } from "../domain/item/diff.ts"
 import type { History } from "../domain/prompt/surroundings.ts"
+import { describeMoved } from "./branches.ts"
 import type { Author } from "./forge.ts"
 import type { SandboxHandle } from "./sandbox.ts"
 
@@ -53,8 +54,7 @@ export const noSharedHistory = (head: string, base: string): WorkspaceError =>
 export const headGone = (head: string): HeadGone =>
   new HeadGone({ message: `The earlier head ${head} can no longer be fetched.` })
 
-export const branchMoved = (branch: string): PushRefused =>
-  new PushRefused({ message: `The branch ${branch} has moved or is gone.` })
+export const branchMoved = (branch: string): PushRefused => new PushRefused({ message: describeMoved(branch) })
 
 /** Some paths, for a message to the agent. */
 export const named = (paths: ReadonlyArray<string>): string =>

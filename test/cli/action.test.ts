@@ -64,7 +64,7 @@ describe("the action", () => {
     const { sources } = JSON.parse(readFileSync("dist/action/index.mjs.map", "utf8"))
     const packages = new Set(sources.flatMap((path) => /.*node_modules\/(@?[^/]+)/.exec(path)?.[1] ?? []))
     const forOctokit = ["@octokit", "before-after-hook", "content-type", "json-with-bigint", "universal-user-agent"]
-    const forFetch = ["node-fetch", "data-uri-to-buffer", "fetch-blob", "formdata-polyfill", "node-domexception"]
+    const forFetch = ["node-fetch", "data-uri-to-buffer", "fetch-blob", "formdata-polyfill"]
     expect(packages).toEqual(new Set(["effect", "leven", "yaml", ...forOctokit, ...forFetch]))
     const heavy = /\/internal\/(stream|channel|stm)\b|^src\/(domain\/prompt|programs\/agent)\//
     expect(sources.filter((path) => heavy.test(path))).toEqual([])

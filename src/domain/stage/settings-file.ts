@@ -48,6 +48,8 @@ const aliasInAnchor = (document: Document): boolean => {
 
 /** Asks the library's first pass, which does not recurse, before its second can run out of stack. */
 const nestsTooDeep = (text: string): boolean => {
+  // Each level takes one of these characters, so most files need not be parsed twice.
+  if (text.split(/[[{:?-]/).length < limits.depth / 2) return false
   const parser = new Parser()
   for (const token of new Lexer().lex(text)) {
     Array.from(parser.next(token))

@@ -96,7 +96,8 @@ const takenAlias = (stages: ReadonlyArray<Harness>, stage: Harness): string | un
 /** Built in since 0.2.0, when a repository may have had a stage of that name, or with that command, already. */
 const laterStages = ["ask", "code"]
 
-const isReplaced = (name: string, files: ReadonlyMap<string, HarnessFile>): boolean => {
+const isReplaced = (name: string, ownFiles: ReadonlyMap<string, Checked<HarnessFile>>): boolean => {
+  const files = new Map([...ownFiles].map(([stage, file]) => [stage, Either.getOrElse(file, (): HarnessFile => ({}))]))
   const { agent, prompt, publish, items, events, role } = files.get(name) ?? {}
   // A prompt alone adds to the built-in one. With one that also says where or for whom it runs, the stage is whole.
   const isScoped = prompt !== undefined && ((items ?? events) !== undefined || role === "triage")
@@ -170,10 +171,10 @@ export const resolveSettings = (builtIn: Folder, own: Folder): Checked<Settings>
 
     // A fault in one of these files is reported below, if its stage is switched on.
     const ownFiles = new Map(
-      [...written].map(([name, file]) => [name, Either.getOrElse(harness(own, file), () => ({}))]),
+      [...written].filter(([name]) => name !== "config").map(([name, file]) => [name, harness(own, file)]),
     )
     const shipped = new Map([...allShipped].filter(([name]) => !isReplaced(name, ownFiles)))
-    const names = [...new Set([...shipped.keys(), ...written.keys()])].filter((name) => name !== "config")
+    const names = [...new Set([...shipped.keys(), ...ownFiles.keys()])]
     const enabled = config.stages?.map((name) => name.toLowerCase()) ?? names
     const unknown = enabled.find((name) => !names.includes(name))
     if (unknown !== undefined) {
@@ -184,7 +185,8 @@ export const resolveSettings = (builtIn: Folder, own: Folder): Checked<Settings>
     const stages: Array<Harness> = []
     for (const name of names.filter((name) => enabled.includes(name))) {
       const path = `${own.path}/${written.get(name) ?? `${name}.yaml`}`
-      const [base, mine] = yield* Either.all([harness(builtIn, shipped.get(name)), harness(own, written.get(name))])
+      const base = yield* harness(builtIn, shipped.get(name))
+      const mine = yield* ownFiles.get(name) ?? Either.right({})
       const stage = yield* resolveStage(name, { base, common: config, mine, path }, builtIn, own)
       const rival = stages.find((other) => other.command === stage.command)
       if (rival)

@@ -44,9 +44,12 @@ const needed = [
 let hidden: RegExp | undefined
 const anyInvisible = new RegExp(invisible, "gu")
 
+/** Much quicker to compile than `anyInvisible`, and enough for most lines of a log. */
+const beyondPlainAscii = /[^\t\n -~]/
+
 /** Removes terminal escapes, control characters, and invisible characters that serve no script or emoji. */
 export const sanitize = (text: string): string => {
-  if (text.search(anyInvisible) < 0) return text
+  if (!beyondPlainAscii.test(text) || text.search(anyInvisible) < 0) return text
   hidden ??= new RegExp(`(${needed.join("|")})|${invisible}`, "gu")
   return text.replace(escapes, "").replace(hidden, "$1")
 }

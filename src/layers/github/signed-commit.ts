@@ -1,9 +1,8 @@
 import { isUtf8 } from "node:buffer"
 import { Effect, Schema } from "effect"
 import { parentsOf, type TreeEdit } from "../../domain/item/diff.ts"
-import type { Branches } from "../../services/branches.ts"
+import { type Branches, describeMoved } from "../../services/branches.ts"
 import { ForgeError } from "../../services/forge.ts"
-import { branchMoved } from "../../services/workspace.ts"
 import { body, type Transport } from "./transport.ts"
 
 const git = "/repos/{owner}/{repo}/git"
@@ -60,7 +59,7 @@ export const signedCommit = (
 
     // Also when GitHub would take the update: it would undo a rewind of the branch.
     const tip = yield* tipOf(branch)
-    if (tip === undefined ? !isNew : tip !== change.parent) return yield* refused(branchMoved(branch).message)
+    if (tip === undefined ? !isNew : tip !== change.parent) return yield* refused(describeMoved(branch))
     const move = write({
       ...request,
       route: `PATCH ${git}/refs/{ref}`,
