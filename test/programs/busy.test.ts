@@ -54,6 +54,17 @@ describe("a busy repository", () => {
     expect(calls((call) => createsContent(call) && call.route !== "/graphql")).toHaveLength(4)
   })
 
+  virtually("reads the jobs of a push's run once, when its stage job can be listed", function* () {
+    const { world, spend, calls, writer } = yield* repository()
+    spend(400)
+    const pull = writer.openPull()
+    yield* Effect.map(world.at(300), () => writer.push(pull))
+    yield* world.actions.idle
+    expect(outcomeOf(world, pull).jobs.map(({ outcome }) => outcome)).toEqual(["worked", "skipped"])
+    // The other read is of the job's own run.
+    expect(calls(({ cost, route }) => cost === "counted" && route.endsWith("/jobs"))).toHaveLength(2)
+  })
+
   virtually("with an App leaves the job's limit only the role and the status of a push", function* () {
     const { world, spend, calls, writer } = yield* repository({ app: true })
     spend(400)

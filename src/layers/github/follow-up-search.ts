@@ -87,6 +87,9 @@ const ownRun = (github: GitHub, { runId, attempt, item }: StageJob["job"]) =>
     run?.attempt === 1 && parseRunName(run.title)?.item === item ? Effect.succeed(run) : retryOutage(github.run(runId)),
   )
 
+/** A chosen job is listed about this long after Route ends. A busy repository waits for that, and saves two requests. */
+const jobListingLag = 1500
+
 const tooEarly = Verdict.Pending({ reason: "Route has had no time to end" })
 
 const logVerdict = (run: number, verdict: Verdict, last: Verdict | undefined) => {
@@ -166,7 +169,8 @@ export const searchFollowUps = Effect.fn("FollowUps.search")(function* (github: 
     if (current.ownJob !== "found") return
     for (let next = nextIn(current); next !== undefined; next = nextIn(current)) {
       const time = yield* Clock.currentTimeMillis
-      const checkAt = firstCheckAt(next, current.own, current.quickest, time)
+      const wait = current.quickest + ((yield* github.isBusy) ? jobListingLag : 0)
+      const checkAt = firstCheckAt(next, current.own, wait, time)
       const { run, jobs, verdict } =
         time < checkAt ? { run: next.run, jobs: [], verdict: tooEarly } : yield* seekVerdict(github, subject, next)
       yield* logVerdict(run.id, verdict, next.verdict)

@@ -24,6 +24,8 @@ export class WorkflowRuns extends Context.Tag("flightsteer/WorkflowRuns")<
     readonly runs: (workflow: number | string, reach: Reach) => Effect.Effect<ReadonlyArray<Run>, ForgeError>
     /** The jobs of every attempt. */
     readonly jobs: (runId: number) => Effect.Effect<ReadonlyArray<RunJob>, ForgeError>
+    /** Whether so much of a rate limit is spent that requests should be saved. */
+    readonly isBusy: Effect.Effect<boolean>
   }
 >() {}
 
@@ -46,6 +48,8 @@ export const workflowRuns = (transport: Transport, settings: GitHubSettings): Wo
     })
 
   return {
+    isBusy: transport.limits.isBusy,
+
     listed: Effect.fnUntraced(function* (id) {
       const { workflow } = settings
       if (workflow === undefined) return undefined
