@@ -12,10 +12,10 @@ export interface Coverage {
   readonly requests: ReadonlyArray<Request>
   /** The item as the agent last saw it. */
   readonly item: Item
-  /** The diff as the agent last saw it. */
-  readonly read: Diff | undefined
-  /** The diff at the covered head, which has the fingerprint of `read`. */
-  readonly diff: Diff | undefined
+  /** The diff that the agent was last shown. */
+  readonly shownDiff: Diff | undefined
+  /** The diff at the head that is covered. It is `shownDiff`, unless a push since then has left the fingerprint as it was. */
+  readonly coveredDiff: Diff | undefined
   /** The agent was told to stop short. */
   readonly partial: boolean
 }
@@ -36,8 +36,8 @@ export const withUpdate = (
   handled: advance(handled, update),
   requests: [...requests, ...update.requests],
   item: update.item,
-  read: diff,
-  diff,
+  shownDiff: diff,
+  coveredDiff: diff,
   partial,
 })
 

@@ -48,8 +48,8 @@ export const isOnlyPush = (harness: Harness, { requests, changed }: Update): boo
 export const mayCarryOver = (harness: Harness, last: Covers, update: Update): boolean =>
   isOnlyPush(harness, update) && obstacle(harness, last, update) === undefined
 
-export const isSameDiff = (read: { readonly fingerprint?: string | undefined }, diff: Diff): boolean =>
-  read.fingerprint === diff.fingerprint
+export const isSameDiff = (earlier: { readonly fingerprint?: string | undefined }, diff: Diff): boolean =>
+  earlier.fingerprint === diff.fingerprint
 
 /** What the last result covers once it stands for another head, whose diff is the same. */
 export const carriedTo = (last: Covers, state: Covers["state"], { mergeBase }: Diff): Covers => ({

@@ -39,9 +39,9 @@ export const changes = (earlier: State | undefined, item: Item): ReadonlyArray<A
 }
 
 /** Whether the item has moved past a result: a pull request by its diff, an issue by its text. */
-export const isStale = (read: State, item: Item): boolean => {
+export const isStale = (covered: State, item: Item): boolean => {
   const decisive: ReadonlyArray<Aspect> = item.pull === undefined ? ["title", "body"] : ["head", "base"]
-  return changes(read, item).some((aspect) => decisive.includes(aspect))
+  return changes(covered, item).some((aspect) => decisive.includes(aspect))
 }
 
 export const shortSha = (sha: string): string => sha.slice(0, 7)

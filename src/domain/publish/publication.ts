@@ -25,25 +25,25 @@ export interface Header {
   readonly command: string
   readonly stale: boolean
   readonly links: Links
-  /** The diff that the agent read, which is an earlier head's if the result is carried over. */
-  readonly read: Pick<Diff, "head" | "omitted"> | undefined
+  /** The diff that the agent was shown, which is an earlier head's if the result is carried over. */
+  readonly shownDiff: Pick<Diff, "head" | "omitted"> | undefined
 }
 
-export const opening = ({ receipt, signer, command, stale, read }: Header, headline?: string): string => {
+export const opening = ({ receipt, signer, command, stale, shownDiff }: Header, headline?: string): string => {
   const head = receipt.covers?.state.head
   const of = head === undefined ? "" : ` of ${shortSha(head)}`
   const title = headline ? `${headline} · Flightsteer ${receipt.stage}${of}` : `**Flightsteer ${receipt.stage}**${of}`
   return paragraphs(
     `${resultMarkers(receipt, signer)}\n${stale ? `${staleNotice(command)}\n\n` : ""}${title}`,
     head !== undefined &&
-      read !== undefined &&
-      read.head !== head &&
+      shownDiff !== undefined &&
+      shownDiff.head !== head &&
       receipt.covers?.fingerprint !== undefined &&
-      `The diff is the same as at ${shortSha(read.head)}, so the result is carried over from there.`,
+      `The diff is the same as at ${shortSha(shownDiff.head)}, so the result is carried over from there.`,
     receipt.covers?.partial && "This result is incomplete. The next run reads everything again.",
-    read !== undefined &&
-      read.omitted.length > 0 &&
-      `Left out of the diff that the agent was given: ${listSome(read.omitted.map((path) => codeSpan(path.slice(0, 200))))}.`,
+    shownDiff !== undefined &&
+      shownDiff.omitted.length > 0 &&
+      `Left out of the diff that the agent was given: ${listSome(shownDiff.omitted.map((path) => codeSpan(path.slice(0, 200))))}.`,
   )
 }
 

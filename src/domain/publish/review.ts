@@ -21,7 +21,7 @@ export type ReviewEvent = "COMMENT" | "APPROVE" | "REQUEST_CHANGES"
 export interface Draft extends Header {
   readonly harness: Harness
   readonly item: Item
-  readonly diff: Diff
+  readonly coveredDiff: Diff
   readonly fixCommand: string | undefined
   readonly result: Results["review"]
   readonly earlier: ReadonlyArray<EarlierFinding>
@@ -35,9 +35,11 @@ const closingRoom = 400
 /** Every later receipt lists these, so they are bounded. Resolved ones give way to open ones. */
 const mostFindings = 100
 
-/** Whether lines that the agent named in `read` are in one hunk of `diff`, and are the same lines there. */
-export const isOnDiff = (read: Diff, diff: Diff) => {
-  const [before, after] = [read, diff].map(({ files }) => new Map(files.map(({ path, lines }) => [path, lines])))
+/** Whether lines that the agent named in `shownDiff` are in one hunk of `coveredDiff`, and are the same lines there. */
+export const isOnDiff = (shownDiff: Diff, coveredDiff: Diff) => {
+  const [before, after] = [shownDiff, coveredDiff].map(
+    ({ files }) => new Map(files.map(({ path, lines }) => [path, lines])),
+  )
   return ({ path, line, startLine = line }: Anchor): boolean => {
     const ranges = after?.get(path) ?? []
     return (
@@ -106,7 +108,12 @@ export const renderReview = (draft: Draft, fits: (anchor: Anchor) => boolean) =>
     const whole = comments.length < harness.review.maxInlineComments ? anchorOf(finding) : undefined
     const anchor = whole && [whole, { ...whole, startLine: undefined }].find(fits)
     const entry = { id, severity, file: file.slice(0, 200), line, title: titleOf(description), inline: !!anchor }
-    const body = renderFinding(id, finding, links, anchor !== undefined && isCommittable(finding, anchor, draft.diff))
+    const body = renderFinding(
+      id,
+      finding,
+      links,
+      anchor !== undefined && isCommittable(finding, anchor, draft.coveredDiff),
+    )
     room -= encodeJson(entry).length + 1 + (anchor ? 0 : body.length + 2)
     if (room < 0) break
     added.push(entry)

@@ -53,14 +53,14 @@ const collectChange = Effect.fnUntraced(function* (head: string) {
 })
 
 /** On the last try a missing answer no longer holds the result back: only its request stays unanswered. */
-const factsFor = Effect.fnUntraced(function* ({ read, requests }: Coverage, iteration: number) {
+const factsFor = Effect.fnUntraced(function* ({ shownDiff, requests }: Coverage, iteration: number) {
   const { harness } = yield* CurrentJob
-  const needsFiles = read !== undefined && capabilitiesOf(harness).hasFindings
+  const needsFiles = shownDiff !== undefined && capabilitiesOf(harness).hasFindings
   return {
-    head: read?.head,
+    head: shownDiff?.head,
     checkout: (yield* LockedSandbox).paths.checkout,
-    changed: read?.files.map(({ path }) => path) ?? [],
-    files: new Set(needsFiles ? yield* (yield* OpenCheckout).files(read.head) : []),
+    changed: shownDiff?.files.map(({ path }) => path) ?? [],
+    files: new Set(needsFiles ? yield* (yield* OpenCheckout).files(shownDiff.head) : []),
     findings: (yield* Receipts.ledger).covers?.findings.map(({ id }) => id) ?? [],
     instructions: iteration < harness.validation.maxIterations ? instructionsIn(harness, requests) : [],
   } satisfies Facts
@@ -75,7 +75,7 @@ export const collectResult = Effect.fn("collectResult")(function* (
   const { harness } = yield* CurrentJob
   const sandbox = yield* LockedSandbox
   const { mask } = yield* Credentials
-  const head = coverage.read?.head
+  const head = coverage.shownDiff?.head
   const path = `${sandbox.paths.output}/${resultFile}`
   const handedIn = yield* (yield* AgentSession).result
   const bytes = yield* sandbox.use((box) =>

@@ -20,11 +20,11 @@ export const millisLeft = ({ deadline }: Limits) => Effect.map(Clock.currentTime
 const askToWrapUp = Effect.fnUntraced(function* (limit: string) {
   const session = yield* AgentSession
   const delivery = yield* session.delivery
-  const { partial, read } = expectedCoverage(delivery)
+  const { partial, shownDiff } = expectedCoverage(delivery)
   const { steering } = yield* Steerer
   if (partial || delivery.phase._tag !== "Working" || steering === "none" || steering === "between-turns") return
   yield* session.send({
-    message: { id: "wrap-up", text: renderWrapUp(yield* places, read?.head, limit) },
+    message: { id: "wrap-up", text: renderWrapUp(yield* places, shownDiff?.head, limit) },
     adds: Addition.WrapUp(),
     onConsumed: (yield* StatusComment).step(`Near the ${limit}: asked the agent to write what it has.`),
   })

@@ -171,10 +171,10 @@ export const prepareSteer = Effect.fn("prepareSteer")(function* (
   const { harness } = yield* CurrentJob
   const checkout = yield* OpenCheckout
   const background = yield* Background
-  const { read } = coverage
+  const { shownDiff } = coverage
   const retargeted = update.changed.includes("base")
-  const moved = read !== undefined && diff !== undefined && (read.head !== diff.head || retargeted)
-  const change = moved && !retargeted ? yield* stageChange(read, diff) : Option.none()
+  const moved = shownDiff !== undefined && diff !== undefined && (shownDiff.head !== diff.head || retargeted)
+  const change = moved && !retargeted ? yield* stageChange(shownDiff, diff) : Option.none()
   if (moved) yield* checkout.stage(inputs.diff(diff.head), diff.patch)
 
   const [earlier, item] = [yield* readableItem(coverage.item), yield* readableItem(update.item)]
@@ -189,7 +189,7 @@ export const prepareSteer = Effect.fn("prepareSteer")(function* (
       describeHeadMove(
         harness,
         yield* places,
-        read,
+        shownDiff,
         diff,
         Option.isNone(change) ? "unknown" : patch ? "shown" : "staged",
       ),

@@ -11,12 +11,12 @@ const interval = Duration.minutes(3)
 const report = Effect.gen(function* () {
   const { lastCall, toolCalls } = yield* AgentMetrics.current
   const cost = yield* AgentMetrics.jobCost
-  const { diff } = (yield* (yield* AgentSession).delivery).coverage
+  const { coveredDiff } = (yield* (yield* AgentSession).delivery).coverage
   const sofar = [
     ...(cost.tokens > 0 ? [describeCost(cost)] : []),
     ...(toolCalls > 0 ? [counted(toolCalls, "tool call")] : []),
   ]
-  const activity = describeActivity(lastCall, diff?.files.map(({ path }) => path) ?? [])
+  const activity = describeActivity(lastCall, coveredDiff?.files.map(({ path }) => path) ?? [])
   yield* StatusComment.progress(`The agent is ${activity}.${sofar.length > 0 ? ` So far: ${sofar.join(", ")}.` : ""}`)
 })
 

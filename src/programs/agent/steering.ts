@@ -68,14 +68,14 @@ export const makeSteering = Effect.fnUntraced(function* (audience: Audience, lim
   const sendSteer = Effect.fn("sendSteer")(
     function* (coverage: Coverage, update: Update) {
       yield* annotate({ update: describeUpdate(update) })
-      const { read } = coverage
+      const { shownDiff } = coverage
       const moved = update.changed.includes("head") || update.changed.includes("base")
-      const diff = moved ? yield* diffOf(update.item) : coverage.diff
-      if (read && diff && isOnlyPush(harness, update) && isSameDiff(read, diff)) {
+      const diff = moved ? yield* diffOf(update.item) : coverage.coveredDiff
+      if (shownDiff && diff && isOnlyPush(harness, update) && isSameDiff(shownDiff, diff)) {
         const state = stateOf(update.item)
         yield* session.cover((sofar) => ({
           ...sofar,
-          diff,
+          coveredDiff: diff,
           handled: { ...consume(sofar.handled, update.runs), state },
         }))
         return yield* status.step(`Moved on to ${describeUpdate(update)}, whose diff is the same.`, diff.head)
@@ -87,7 +87,7 @@ export const makeSteering = Effect.fnUntraced(function* (audience: Audience, lim
         yield* metrics.record({ _tag: "Steered", steer })
         yield* status.step(
           `Passed to the running agent: ${describeUpdate(update)}.`,
-          diff?.head === coverage.diff?.head ? undefined : diff?.head,
+          diff?.head === coverage.coveredDiff?.head ? undefined : diff?.head,
         )
       })
       const message = { id: `steer-${number}`, text }

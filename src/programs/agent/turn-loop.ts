@@ -55,7 +55,7 @@ export const runTurns = Effect.fn("runTurns")(function* (audience: Audience, lim
     if ((yield* session.delivery).version !== version) return TurnState.Working({ iteration })
     if (iteration >= harness.validation.maxIterations) return yield* output.left
     yield* Effect.logWarning(`Sending the result back: ${output.left.message}`)
-    const text = renderRetry(yield* places, coverage.read?.head, output.left.message)
+    const text = renderRetry(yield* places, coverage.shownDiff?.head, output.left.message)
     yield* session.send({ message: { id: `retry-${iteration + 1}`, text }, adds: Addition.Nothing() })
     return TurnState.Working({ iteration: iteration + 1 })
   })

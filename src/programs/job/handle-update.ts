@@ -115,13 +115,13 @@ const answerWithAgent = Effect.fnUntraced(function* (task: Task) {
     ),
     unlessHalted(briefed),
   )
-  const { item, read, diff, partial } = coverage
+  const { item, shownDiff, coveredDiff, partial } = coverage
   yield* publishResult(coverage, output, {
     serial: (ledger.covers?.serial ?? 0) + 1,
-    state: { ...stateOf(item), head: diff?.head },
-    mergeBase: diff?.mergeBase,
-    fingerprint: canCommit(harness) ? undefined : diff?.fingerprint,
-    omitted: read?.omitted.length || undefined,
+    state: { ...stateOf(item), head: coveredDiff?.head },
+    mergeBase: coveredDiff?.mergeBase,
+    fingerprint: canCommit(harness) ? undefined : coveredDiff?.fingerprint,
+    omitted: shownDiff?.omitted.length || undefined,
     seen: seenOn(item),
     harness: harness.digest,
     warm,

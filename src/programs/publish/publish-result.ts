@@ -97,10 +97,10 @@ export const publishResult = Effect.fn("publishResult")(function* (
     : yield* answerFirst(coverage, { item, result, links, inThreads }, closingParts(snapshot, handled))
   if (replied === "alone") return
   const answered = coverage.requests.filter((one) => !unanswered.includes(one))
-  const { read, diff } = coverage
+  const { shownDiff, coveredDiff } = coverage
   const { covers: last } = yield* receipts.ledger
-  if (replied === "rebased" && last && diff)
-    return yield* renewResult(handled, carriedTo(last, drafted.state, diff), answered)
+  if (replied === "rebased" && last && coveredDiff)
+    return yield* renewResult(handled, carriedTo(last, drafted.state, coveredDiff), answered)
   const isShown = ({ request }: Instruction) =>
     replied === "answered" && inThreads.some((one) => one.request === request)
 
@@ -123,7 +123,7 @@ export const publishResult = Effect.fn("publishResult")(function* (
     links,
     stale,
   }
-  const published = yield* publishAs(result.kind, { ...header, item, handled, result, read, diff, change })
+  const published = yield* publishAs(result.kind, { ...header, item, handled, result, shownDiff, coveredDiff, change })
   const entry = { ...published, finished: false }
   yield* receipts.remember(entry)
   // The item may have moved while the result was being published.

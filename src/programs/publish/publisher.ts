@@ -3,7 +3,7 @@ import type { Result, Results } from "../../domain/agent/result.ts"
 import type { Change, Diff } from "../../domain/item/diff.ts"
 import type { Item } from "../../domain/item/item.ts"
 import type { Header } from "../../domain/publish/publication.ts"
-import { type ThreadAnswer } from "../../domain/publish/replies.ts"
+import type { ThreadAnswer } from "../../domain/publish/replies.ts"
 import type { Entry, Handled } from "../../domain/receipt/ledger.ts"
 import type { PublicationKind } from "../../domain/stage/publication-kinds.ts"
 import { Forge, ForgeError } from "../../services/forge.ts"
@@ -28,9 +28,8 @@ export interface Publication<R extends Result = Result> extends Header {
   /** All that the result covers. */
   readonly handled: Handled
   readonly result: R
-  readonly read: Diff | undefined
-  /** The diff at the head that is covered. */
-  readonly diff: Diff | undefined
+  readonly shownDiff: Diff | undefined
+  readonly coveredDiff: Diff | undefined
   readonly change: Change | undefined
   readonly inThreads: ReadonlyArray<ThreadAnswer>
   /** No request came from anywhere else. */

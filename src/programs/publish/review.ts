@@ -39,20 +39,20 @@ const acceptable = (
  * say which line, and may post the body all the same. So each is given up in turn, and what is left at last is a comment.
  */
 const publishReview = Effect.fnUntraced(function* (publication: Publication<Results["review"]>) {
-  const { item, read, diff, result } = publication
-  if (read === undefined || diff === undefined)
+  const { item, shownDiff, coveredDiff, result } = publication
+  if (shownDiff === undefined || coveredDiff === undefined)
     return yield* publishing(postComment(publication.receipt, renderComment(publication, result.body)))
   const { harness, fixCommand } = yield* CurrentJob
   const forge = yield* Forge
   const earlier = earlierFindings(item, (yield* Receipts.ledger).covers)
-  const draft = { ...publication, harness, diff, fixCommand, earlier }
-  const onDiff = isOnDiff(read, diff)
+  const draft = { ...publication, harness, coveredDiff, fixCommand, earlier }
+  const onDiff = isOnDiff(shownDiff, coveredDiff)
   const whole = renderReview(draft, onDiff)
   const withoutThreads = renderReview(draft, () => false)
 
   /** Gives nothing if GitHub refused it and posted none of it. */
   const attempt = Effect.fnUntraced(function* (event: ReviewEvent, { receipt, body, comments }: typeof whole) {
-    const write = postOnce(receipt, forge.review(item.number, { head: diff.head, event, body, comments }))
+    const write = postOnce(receipt, forge.review(item.number, { head: coveredDiff.head, event, body, comments }))
     const posted = yield* Effect.either(publishing(write))
     if (posted._tag === "Right")
       return { receipt, place: "review", post: { id: posted.right, body } } satisfies Published
@@ -69,7 +69,7 @@ const publishReview = Effect.fnUntraced(function* (publication: Publication<Resu
 
   const first = yield* attempt(whole.event, whole)
   if (first !== undefined) return first
-  const kept = yield* Effect.catchIf(acceptable(item.number, diff.head, whole.comments), isPermanent, () =>
+  const kept = yield* Effect.catchIf(acceptable(item.number, coveredDiff.head, whole.comments), isPermanent, () =>
     Effect.succeed([]),
   )
   const fewer = renderReview(draft, isAmong(kept))

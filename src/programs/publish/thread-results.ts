@@ -51,7 +51,7 @@ export const answerFirst = Effect.fnUntraced(function* (
     (run) => !handled.runs.has(run) && !requests.some(({ followUp }) => followUp.runId === run),
   )
   const atSameHead = withFixedWithdrawn(item, result, inThreads)
-  const isRebased = coverage.diff?.head !== coverage.read?.head
+  const isRebased = coverage.coveredDiff?.head !== coverage.shownDiff?.head
   const isAlone =
     isAnswerOnly(harness, last, { item: coverage.item, requests, runs }) &&
     (!isRebased || isCurrent(harness, last, coverage.item)) &&

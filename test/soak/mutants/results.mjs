@@ -35,7 +35,7 @@ export default [
     name: "carries a result over to any diff",
     breaks: "head-unread",
     file: "domain/decide/start",
-    right: "read.fingerprint === diff.fingerprint",
+    right: "earlier.fingerprint === diff.fingerprint",
     wrong: "true",
   },
   {
