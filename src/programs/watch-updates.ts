@@ -1,6 +1,7 @@
 import { Effect, Option, Ref, Stream } from "effect"
 import { advance, Decision, type Update } from "../domain/decide/reconcile.ts"
 import { readLedger } from "../domain/receipt/ledger.ts"
+import { trustingNone } from "../domain/receipt/signer.ts"
 import type { StageJob } from "../domain/stage/harness.ts"
 import { FollowUps } from "../services/follow-ups.ts"
 import { Forge, ForgeError } from "../services/forge.ts"
@@ -15,9 +16,7 @@ import { Watcher } from "./job/watcher.ts"
  */
 export const watchUpdates = (stageJob: StageJob): Stream.Stream<Update, ForgeError, Forge | FollowUps> =>
   Effect.gen(function* () {
-    const sofar = yield* Ref.make(
-      readLedger(yield* ItemTracker.item, stageJob.harness, { verify: () => false }).handled,
-    )
+    const sofar = yield* Ref.make(readLedger(yield* ItemTracker.item, stageJob.harness, trustingNone).handled)
     const options = Effect.map(
       Ref.get(sofar),
       (handled): PollOptions => ({ handled, audience: "new", waitFor: () => true }),

@@ -1,7 +1,9 @@
 /** A request with text counts as answered only if the result holds an answer to it. */
+
 import { Predicate, Schema } from "effect"
 import type { Request } from "../decide/request.ts"
 import type { Harness } from "../stage/harness.ts"
+import { sentences } from "../text/words.ts"
 
 export const Answer = Schema.Struct({
   request: Schema.Number,
@@ -53,14 +55,11 @@ export const isAnswered = (instruction: Instruction, answers: ReadonlyArray<Answ
 /** For a message that brings these requests. */
 export const aboutThreads = (harness: Harness, requests: ReadonlyArray<Request>): string | false =>
   requests.some(({ thread }) => thread !== undefined) &&
-  [
+  sentences(
     "An instruction from an inline thread is about that thread's lines, and its answer is posted there: keep it short, and do not repeat it elsewhere in your result.",
-    ...(hasField(harness, "outcome")
-      ? [
-          'Check a reply against the code, and hold to a finding that is right. If the finding is wrong, say why, with "outcome": "withdraw". Give a reply that needs no answer, such as thanks or done, "outcome": "react" and no text.',
-        ]
-      : []),
-  ].join(" ")
+    hasField(harness, "outcome") &&
+      'Check a reply against the code, and hold to a finding that is right. If the finding is wrong, say why, with "outcome": "withdraw". Give a reply that needs no answer, such as thanks or done, "outcome": "react" and no text.',
+  )
 
 /** For a message. `requests` are all of the session's, this message's included. */
 export const askForAnswers = (harness: Harness, requests: ReadonlyArray<Request>): string | undefined => {

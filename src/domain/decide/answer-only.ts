@@ -1,7 +1,6 @@
 import { changes, isStale } from "../item/state.ts"
 import type { Covers } from "../receipt/receipt.ts"
-import { canCommit, type Harness } from "../stage/harness.ts"
-import { capabilitiesOf } from "../stage/publication-kinds.ts"
+import { canCommit, type Harness, hasFindings } from "../stage/harness.ts"
 import type { Update } from "./reconcile.ts"
 import { wantsFullPass } from "./request.ts"
 
@@ -21,7 +20,7 @@ export const isAnswerOnly = (harness: Harness, last: Covers | undefined, { item,
     requests.length > 0 &&
     requests.every(isQuestion) &&
     (runs.length === 0 || changes(last?.state, item).length === 0) &&
-    (isCurrent(harness, last, item) || !capabilitiesOf(harness).hasFindings)
+    (isCurrent(harness, last, item) || !hasFindings(harness))
   )
 }
 

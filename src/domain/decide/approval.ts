@@ -1,8 +1,10 @@
 /** Where an issue's text is the task, a request approves that text as it stood, and nothing that a stranger adds. */
+
 import { Array as Arr } from "effect"
 import type { FollowUp } from "../item/follow-up.ts"
 import { type Comment, type Item, sameLogin } from "../item/item.ts"
 import type { TextHistory, Version } from "../item/text-history.ts"
+import { includesName } from "../text/words.ts"
 
 /** The moment of a request. Times are whole seconds, and an edit in that very second counts as later. */
 export interface Approval {
@@ -17,10 +19,9 @@ export const approvalBy = (
   { labelled }: TextHistory,
   labels: ReadonlyArray<string>,
 ): Approval => {
-  const starts = (label: string) => labels.some((name) => name.toLowerCase() === label.toLowerCase())
   const event =
     id === undefined
-      ? labelled.findLast((one) => one.at <= at && sameLogin(one.by, actor) && starts(one.label))?.at
+      ? labelled.findLast((one) => one.at <= at && sameLogin(one.by, actor) && includesName(labels, one.label))?.at
       : comments.find((comment) => comment.id === id)?.createdAt
   return { at: event ?? at, comment: id }
 }

@@ -12,12 +12,11 @@ import { type Account, changesLabel, hasLabel, type ItemEvent } from "../item/ev
 import { itemNouns } from "../item/item.ts"
 import { isOwnBranch } from "../item/own-branch.ts"
 import { hasRole, type Role } from "../item/role.ts"
-import { canCommit, type Harness } from "../stage/harness.ts"
-import { capabilitiesOf } from "../stage/publication-kinds.ts"
+import { canCommit, type Harness, hasFindings } from "../stage/harness.ts"
 import type { Settings } from "../stage/settings.ts"
 import type { SettingsError } from "../stage/settings-file.ts"
 import { codeSpan } from "../text/markdown-line.ts"
-import { firstReason } from "../text/words.ts"
+import { firstReason, includesName } from "../text/words.ts"
 
 /** What an event asks for, before anyone's role is known. */
 export type Claim = Data.TaggedEnum<{
@@ -45,9 +44,6 @@ export interface Routing {
 }
 
 const code = (word: string) => codeSpan(word.slice(0, 60))
-const includes = (names: ReadonlyArray<string>, name: string | undefined) =>
-  names.some((other) => other.toLowerCase() === name?.toLowerCase())
-
 const inlineComment = "pull_request_review_comment.created"
 
 const commandsOf = (stages: ReadonlyArray<Harness>) => [
@@ -55,8 +51,6 @@ const commandsOf = (stages: ReadonlyArray<Harness>) => [
   ...(stages.some(hasFindings) ? [dismissCommand] : []),
   cancelCommand,
 ]
-
-const hasFindings = (stage: Harness) => capabilitiesOf(stage).hasFindings
 
 /** `/fs-dismiss` goes to the stages that have findings, and takes write access. */
 const dismissers = ({ stages }: Settings): ReadonlyArray<Harness> =>
@@ -166,7 +160,7 @@ const changeClaim = (event: ItemEvent, settings: Settings): Claim => {
   const resumes =
     changesLabel(event, "labeled", settings.watchLabel) || changesLabel(event, "unlabeled", settings.skipLabel)
   const startsOn = ({ labels, events, publish }: Harness) =>
-    (labeled ? includes(labels, event.label) : events.includes(name)) ||
+    (labeled ? includesName(labels, event.label) : events.includes(name)) ||
     (resumes && events.includes("pull_request.synchronize") && !canCommit({ publish }))
   // A stage that commits could otherwise start itself without end.
   const fits = (stage: Harness) => stage.items.includes(item.kind) && !(event.dispatched && canCommit(stage))
@@ -175,7 +169,7 @@ const changeClaim = (event: ItemEvent, settings: Settings): Claim => {
   // So is a push to a pull request that a stage opened.
   const isOurs = item.author.bot && item.fork === false && isOwnBranch(item.branch)
   const by = item.kind === "pull" && !labeled && !isOurs ? item.author : sender
-  const stranger = [sender, by].find(({ bot, login }) => bot && !includes(settings.bots, login))
+  const stranger = [sender, by].find(({ bot, login }) => bot && !includesName(settings.bots, login))
   const reason = firstReason([
     [settings.killSwitch, "kill_switch is on"],
     [stages.length === 0, labeled ? "no stage starts on this label" : `no stage starts on ${name}`],

@@ -6,6 +6,8 @@ export interface Revision {
 
 export interface ChangedFile {
   readonly path: string
+  /** The earlier path of a file that was renamed. */
+  readonly from?: string
   readonly status: "added" | "modified" | "deleted" | "renamed"
   readonly additions: number
   readonly deletions: number
@@ -34,6 +36,10 @@ export interface Interdiff {
   readonly omitted: ReadonlyArray<string>
   readonly patch: string
 }
+
+/** Every path that a diff touches, both names of a renamed file included. */
+export const pathsOf = ({ files }: Diff | Interdiff): ReadonlyArray<string> =>
+  files.flatMap(({ from, path }) => (from === undefined ? [path] : [from, path]))
 
 /** What a writing agent changed, as a tree in the runner's repository on top of `parent`. */
 export interface Change {

@@ -1,10 +1,11 @@
 /** Which earlier findings a pass checks again, and how each reads to the agent. */
+
 import type { Request } from "../decide/request.ts"
-import { pathsOf } from "../item/changed-paths.ts"
-import type { Interdiff } from "../item/diff.ts"
+import { type Interdiff, pathsOf } from "../item/diff.ts"
 import { placeOf } from "../item/thread.ts"
 import type { EarlierFinding } from "../publish/finding.ts"
 import { codeSpan } from "../text/markdown-line.ts"
+import { sentences } from "../text/words.ts"
 
 const nameOf = (path: string) => path.slice(path.lastIndexOf("/") + 1)
 
@@ -51,15 +52,10 @@ export const askToCheck = (
   toCheck: ReadonlyArray<EarlierFinding>,
 ): string | false =>
   findings.length > 0 &&
-  [
-    ...(toCheck.length > 0
-      ? [`Check these earlier findings against the code: ${toCheck.map(({ id }) => id).join(", ")}.`]
-      : []),
-    ...(findings.some((one) => !one.resolved && !toCheck.includes(one))
-      ? [
-          "Check an open finding that has only one line in the context if something new bears on it, and otherwise leave it.",
-        ]
-      : []),
+  sentences(
+    toCheck.length > 0 && `Check these earlier findings against the code: ${toCheck.map(({ id }) => id).join(", ")}.`,
+    findings.some((one) => !one.resolved && !toCheck.includes(one)) &&
+      "Check an open finding that has only one line in the context if something new bears on it, and otherwise leave it.",
     "List a finding's id under `fixed` if it no longer holds; otherwise it stays open, and counts towards your action.",
     "Do not report an earlier finding again, least of all one that a person resolved.",
-  ].join(" ")
+  )

@@ -2,8 +2,10 @@
  * Resolving a thread takes `contents: write`, which a job with a reviewing agent must not have. So that job writes a
  * note into the finding's comment, and a later job of the same run resolves the threads that have one.
  */
+
 import { type Item, isBot, type Thread } from "../item/item.ts"
 import { shortSha } from "../item/state.ts"
+import { findingMarkerStart } from "../receipt/posted-findings.ts"
 import type { Receipt } from "../receipt/receipt.ts"
 
 const closures = { withdrawn: "**Withdrawn.**", dismissed: "**Dismissed.**" }
@@ -27,6 +29,6 @@ export const threadsClosedBy = ({ threads }: Item, runId: number): ReadonlyArray
       !resolved &&
       first !== undefined &&
       isBot(first.author) &&
-      first.body.startsWith("<!-- flightsteer:finding ") &&
+      first.body.startsWith(findingMarkerStart) &&
       first.body.includes(closedMarker(runId)),
   )

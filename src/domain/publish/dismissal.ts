@@ -7,7 +7,7 @@ import { findingIn } from "../receipt/finding-threads.ts"
 import { postedFindings } from "../receipt/posted-findings.ts"
 import type { KnownFinding } from "../receipt/receipt.ts"
 import { codeSpan } from "../text/markdown-line.ts"
-import { listSome, paragraphs } from "../text/words.ts"
+import { listSome, paragraphs, sentences } from "../text/words.ts"
 import { describeOpen } from "./verdict.ts"
 
 export interface Dismissal {
@@ -66,9 +66,11 @@ export const renderDismissal = (
     : findings.length > 0 && `${codeSpan(request.by)} dismissed ${places(findings)}.`
   const needsHelp = request.thread === undefined && open.length > 0 && (unknown !== undefined || findings.length === 0)
   return paragraphs(
-    [done, unknown !== undefined && `${codeSpan(unknown.slice(0, 100))} names no finding.`, `${describeOpen(open)}.`]
-      .filter(Boolean)
-      .join(" "),
+    sentences(
+      done,
+      unknown !== undefined && `${codeSpan(unknown.slice(0, 100))} names no finding.`,
+      `${describeOpen(open)}.`,
+    ),
     needsHelp &&
       `To dismiss one, write \`${dismissCommand}\` and its place, or \`all\`. The places are ${places(open)}.`,
   )

@@ -17,6 +17,9 @@ export interface EarlierFinding extends KnownFinding {
 
 export const isGraver = (a: Severity, b: Severity): boolean => severities.indexOf(a) < severities.indexOf(b)
 
+export const gravestFirst = <F extends { readonly severity: Severity }>(findings: ReadonlyArray<F>): ReadonlyArray<F> =>
+  findings.toSorted((a, b) => severities.indexOf(a.severity) - severities.indexOf(b.severity))
+
 export const earlierFindings = (item: Item, covers: Covers | undefined): ReadonlyArray<EarlierFinding> => {
   const posted = postedFindings(item)
   return (covers?.findings ?? []).map((finding) => {
@@ -43,9 +46,8 @@ const saysTheSame = ({ file, text }: EarlierFinding, report: Finding): boolean =
 
 /** The gravest first, and each once. The same words on another line are another finding. */
 const distinct = (findings: ReadonlyArray<Finding>): ReadonlyArray<Finding> => {
-  const gravestFirst = findings.toSorted((a, b) => severities.indexOf(a.severity) - severities.indexOf(b.severity))
   const byPlace = new Map<string, ReadonlyArray<Finding>>()
-  return gravestFirst.filter((finding) => {
+  return gravestFirst(findings).filter((finding) => {
     const place = placeOf(finding.file, finding.line)
     const others = byPlace.get(place) ?? []
     // A result with thousands of findings on one line must not take quadratic time.

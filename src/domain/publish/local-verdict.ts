@@ -2,8 +2,7 @@ import type { Item } from "../item/item.ts"
 import { readReceipt } from "../receipt/markers.ts"
 import { describeCost } from "../receipt/receipt.ts"
 import { unverified } from "../receipt/signer.ts"
-import type { Harness } from "../stage/harness.ts"
-import { capabilitiesOf } from "../stage/publication-kinds.ts"
+import { type Harness, hasFindings } from "../stage/harness.ts"
 import { statusAfter } from "./verdict.ts"
 
 const words = { success: "Passed", failure: "Failed", error: "Incomplete", pending: "Incomplete" }
@@ -14,7 +13,7 @@ export const localVerdict = (harness: Harness, item: Item): { readonly passed: b
     .flatMap(({ body }) => readReceipt(body, unverified) ?? [])
     .find(({ covers }) => covers !== undefined)
   const cost = receipt === undefined ? "" : `Cost: ${describeCost(receipt.cost)}.`
-  if (item.pull === undefined || !capabilitiesOf(harness).hasFindings) return { passed: true, line: cost }
+  if (item.pull === undefined || !hasFindings(harness)) return { passed: true, line: cost }
   const { state, description } = statusAfter("published", item.pull.head, harness, receipt?.covers, item)
   return { passed: state === "success", line: `${words[state]}. ${description}. ${cost}` }
 }

@@ -4,7 +4,7 @@ import type { CommitState, PostedStatus } from "../item/checks.ts"
 import type { Item } from "../item/item.ts"
 import { jobTokenLogins, signedEntries } from "../receipt/ledger.ts"
 import type { KnownFinding } from "../receipt/receipt.ts"
-import { unverified } from "../receipt/signer.ts"
+import { trustingNone, unverified } from "../receipt/signer.ts"
 import { migrate, unsignedOn } from "../receipt/version-1.ts"
 import type { Harness } from "../stage/harness.ts"
 import { openFindings } from "./finding.ts"
@@ -50,7 +50,7 @@ export const reportedFindings = (harness: Harness, item: Item) => {
     return (place === "status" ? post?.edit?.at : undefined) ?? post?.createdAt ?? 0
   }
   const results = [
-    ...migrate(item, unsignedOn(item, harness, jobTokenLogins, { verify: () => false })),
+    ...migrate(item, unsignedOn(item, harness, jobTokenLogins, trustingNone)),
     ...signedEntries(item, harness, unverified),
   ]
     .flatMap(({ receipt: { covers }, post, place }) =>

@@ -1,12 +1,12 @@
 /** The runner's own words in and about a pull request that it opens. */
 import type { Links } from "../text/links.ts"
 import { codeSpan } from "../text/markdown-line.ts"
-import { paragraphs } from "../text/words.ts"
+import { paragraphs, sentences } from "../text/words.ts"
 
 /** The last paragraph of a description. `remarks` are the runner's own sentences. */
 export const footerOf = (askedBy: ReadonlyArray<string>, remarks: ReadonlyArray<string | false> = []): string => {
   const names = [...new Set(askedBy)].map((login) => codeSpan(`@${login}`)).join(", ")
-  return [`Written by Flightsteer${names && ` at the request of ${names}`}.`, ...remarks].filter(Boolean).join(" ")
+  return sentences(`Written by Flightsteer${names && ` at the request of ${names}`}.`, ...remarks)
 }
 
 /** `text` is escaped Markdown. */

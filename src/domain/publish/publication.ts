@@ -77,8 +77,6 @@ export const testReports = {
   "not-run": "The tests were **not run**.",
 }
 
-export const sentences = (parts: ReadonlyArray<string | false>): string => parts.filter(Boolean).join(" ")
-
 type Titled = Pick<Results["commit"], "title">
 
 export const subjectOf = ({ title = "" }: Titled, { stage }: Receipt): string =>

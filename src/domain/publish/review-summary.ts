@@ -2,12 +2,12 @@
 import type { Item } from "../item/item.ts"
 import { placeOf } from "../item/thread.ts"
 import { postedFindings } from "../receipt/posted-findings.ts"
-import { type Covers, type KnownFinding, severities } from "../receipt/receipt.ts"
+import type { Covers, KnownFinding } from "../receipt/receipt.ts"
 import type { Harness } from "../stage/harness.ts"
 import type { Links } from "../text/links.ts"
 import { codeSpan, oneLine } from "../text/markdown-line.ts"
 import { paragraphs } from "../text/words.ts"
-import { type compareFindings, openFindings } from "./finding.ts"
+import { type compareFindings, gravestFirst, openFindings } from "./finding.ts"
 import { describeOpen, verdictOf } from "./verdict.ts"
 
 /** Such as "**Changes needed** · 2 open findings: 1 high, 1 low". */
@@ -38,9 +38,7 @@ export const renderEarlier = (
     return `- ${fragment ? `[${title}](${page}#${fragment})` : title} · ${label} · ${codeSpan(placeOf(file, line))}`
   }
   const list = (heading: string, findings: ReadonlyArray<KnownFinding>) => {
-    const entries = findings
-      .toSorted((a, b) => severities.indexOf(a.severity) - severities.indexOf(b.severity))
-      .map(entry)
+    const entries = gravestFirst(findings).map(entry)
     const shown = entries.filter((_, index) => entries.slice(0, index + 1).join("\n").length <= listLimit)
     const more = shown.length < entries.length ? [`- and ${entries.length - shown.length} more`] : []
     return findings.length > 0 && [heading, ...shown, ...more].join("\n")

@@ -3,8 +3,7 @@
 import type { CommitState } from "../item/checks.ts"
 import type { Item } from "../item/item.ts"
 import { type Action, type Covers, type KnownFinding, severities } from "../receipt/receipt.ts"
-import type { Harness } from "../stage/harness.ts"
-import { capabilitiesOf } from "../stage/publication-kinds.ts"
+import { type Harness, hasFindings } from "../stage/harness.ts"
 import { counted } from "../text/words.ts"
 import { isGraver, openFindings } from "./finding.ts"
 
@@ -33,7 +32,7 @@ const statusOfResult = (harness: Harness, covers: Covers, item: Item): CommitSta
   const { failOn, block } = harness.review
   const parts = [
     ...(covers.partial ? ["Cut short"] : []),
-    capabilitiesOf(harness).hasFindings ? describeOpen(openFindings(item, covers)) : "Done",
+    hasFindings(harness) ? describeOpen(openFindings(item, covers)) : "Done",
     ...(covers.omitted ? [`${counted(covers.omitted, "changed file")} left out`] : []),
   ]
   const fails = verdictOf(harness, covers, item) === "request-changes" && (failOn !== "never" || block)

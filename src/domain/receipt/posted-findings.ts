@@ -1,7 +1,9 @@
 import { type Item, isBot, sameLogin, type Thread } from "../item/item.ts"
 import { clip } from "../text/markdown-line.ts"
 
-export const findingMarker = (id: string): string => `<!-- flightsteer:finding ${id} -->`
+export const findingMarkerStart = "<!-- flightsteer:finding "
+
+export const findingMarker = (id: string): string => `${findingMarkerStart}${id} -->`
 
 /** A description's first sentence, as plain text with no link and no Markdown. */
 export const titleOf = (description: string): string => {
@@ -11,7 +13,7 @@ export const titleOf = (description: string): string => {
 
 const findingsIn = (body: string) =>
   body
-    .split("<!-- flightsteer:finding ")
+    .split(findingMarkerStart)
     .slice(1)
     .map((part) => ({ id: part.slice(0, part.indexOf(" ")), text: part.slice(part.indexOf(">") + 1).trim() }))
 

@@ -127,7 +127,9 @@ export const Receipt = Schema.Struct({
 })
 export type Receipt = typeof Receipt.Type
 
-export const nothingRecorded: Recorded = { fates: [], refused: [], consumed: [], cost: { tokens: 0 } }
+export const noCost: Cost = { tokens: 0 }
+
+export const nothingRecorded: Recorded = { fates: [], refused: [], consumed: [], cost: noCost }
 
 export const addCost = (a: Cost, b: Cost): Cost => ({
   tokens: a.tokens + b.tokens,

@@ -18,5 +18,8 @@ export const signerFor = (
   return { sign, verify: (text, signature) => sign(text) === signature }
 }
 
-/** For a command on a workstation, which has no key. It only shows receipts, and acts on none. */
+/** Takes every signature for good. For a reader who has no key, or who wants the receipts that fail verification too. */
 export const unverified: Pick<Signer, "verify"> = { verify: () => true }
+
+/** Takes no signature for good. */
+export const trustingNone: Pick<Signer, "verify"> = { verify: () => false }

@@ -2,7 +2,7 @@
 import { type Item, isBot } from "../item/item.ts"
 import { type Entry, jobTokenLogins, signedEntries } from "./ledger.ts"
 import { leadingMarkers } from "./markers.ts"
-import { addCost, type Cost, jobRecordOf, type Work } from "./receipt.ts"
+import { addCost, type Cost, jobRecordOf, noCost, type Work } from "./receipt.ts"
 import { unverified } from "./signer.ts"
 import { migrate, unsignedOn } from "./version-1.ts"
 
@@ -14,8 +14,6 @@ export interface Spending extends Work {
   /** False for the cost of runs whose own records are gone. */
   readonly isRun: boolean
 }
-
-const noCost: Cost = { tokens: 0 }
 
 /** A stage that has since been removed from the settings has cost money too. */
 const stagesOn = ({ comments, reviews }: Item): ReadonlySet<string> =>

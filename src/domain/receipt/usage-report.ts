@@ -1,5 +1,5 @@
 import { Array as Arr, DateTime } from "effect"
-import { addCost } from "./receipt.ts"
+import { addCost, noCost } from "./receipt.ts"
 import type { Spending } from "./spending.ts"
 
 export interface Totals {
@@ -16,7 +16,7 @@ export interface Totals {
 }
 
 const totalsOf = (all: ReadonlyArray<Spending>): Totals => {
-  const { usd, tokens } = all.map(({ cost }) => cost).reduce(addCost, { tokens: 0 })
+  const { usd, tokens } = all.map(({ cost }) => cost).reduce(addCost, noCost)
   const runs = all.filter(({ isRun }) => isRun)
   return {
     usd: usd === undefined ? null : Number(usd.toFixed(6)),

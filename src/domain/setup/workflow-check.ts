@@ -1,7 +1,6 @@
 import { Either, Predicate } from "effect"
 import { renderWorkflow, targetPolicy, workflowPath } from "../github/workflow.ts"
-import { canCommit, type Harness } from "../stage/harness.ts"
-import { capabilitiesOf } from "../stage/publication-kinds.ts"
+import { canCommit, type Harness, hasFindings } from "../stage/harness.ts"
 import { defaultWatchLabel, type Settings } from "../stage/settings.ts"
 import { parseYaml } from "../stage/settings-file.ts"
 import type { Diagnosis } from "./diagnosis.ts"
@@ -162,9 +161,7 @@ export const checkWorkflow = (text: string, stages: ReadonlyArray<Harness>): Rea
       job(id, own.length > 0, (model) => checkStageJob(workflow, id, model, own)),
     ),
     ...(served.writing.length > 0 && at(workflow, "jobs", "writing") ? dispatch(workflow) : []),
-    ...(stages.some((stage) => capabilitiesOf(stage).hasFindings)
-      ? checkResolveJob(workflow, at(models, "resolve"))
-      : []),
+    ...(stages.some(hasFindings) ? checkResolveJob(workflow, at(models, "resolve")) : []),
     ...runners(workflow),
   ]
 }

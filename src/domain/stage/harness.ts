@@ -126,6 +126,8 @@ export const variableReference = /\$\{([A-Za-z_]\w*)\}/g
 
 export const canCommit = (harness: Pick<Harness, "publish">): boolean => capabilitiesOf(harness).canCommit
 
+export const hasFindings = (harness: Pick<Harness, "publish">): boolean => capabilitiesOf(harness).hasFindings
+
 export const aliasesOf = (stages: ReadonlyArray<Harness>): ReadonlyArray<string> =>
   stages.flatMap(({ aliases }) => aliases)
 

@@ -22,7 +22,7 @@ interface Capabilities {
   readonly textField: string
 }
 
-export const publicationKinds = {
+const publicationKinds = {
   comment: {
     items: ["pull", "issue"],
     role: "triage",

@@ -148,5 +148,4 @@ export const clip = (text: string, limit: number): string => {
 }
 
 /** Inert Markdown that can stand inside a line of ours, and shows at most `limit` characters. */
-export const oneLine = (text: string, limit: number, links: Links = noLinks): string =>
-  escapeLine(tidy(clip(text, limit)), links, false)
+export const oneLine = (text: string, limit: number): string => escapeLine(tidy(clip(text, limit)), noLinks, false)

@@ -5,6 +5,10 @@ import { closestMatch } from "leven"
 export const nearMiss = (word: string, names: ReadonlyArray<string>): string | undefined =>
   names.includes(word) ? undefined : closestMatch(word, names, { maxDistance: word.length > 4 ? 2 : 1 })
 
+/** GitHub ignores case in the names of labels and accounts. */
+export const includesName = (names: ReadonlyArray<string>, name: string | undefined): boolean =>
+  names.some((other) => other.toLowerCase() === name?.toLowerCase())
+
 /** The text of the first row whose condition holds. */
 export const firstReason = (rows: ReadonlyArray<readonly [holds: boolean, text: string]>): string | undefined =>
   rows.find(([holds]) => holds)?.[1]
@@ -19,10 +23,16 @@ export const messageOf = (error: unknown): string =>
 export const paragraphs = (...parts: ReadonlyArray<string | false | undefined>): string =>
   parts.filter((part) => typeof part === "string" && part !== "").join("\n\n")
 
+/** The same, with a space between them. */
+export const sentences = (...parts: ReadonlyArray<string | false | undefined>): string =>
+  parts.filter(Boolean).join(" ")
+
 /** RFC 3339 in UTC, to the second. */
 export const timestamp = (millis: number): string => new Date(millis).toISOString().replace(/\.\d+Z$/, "Z")
 
 export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`
 
-export const listSome = (names: ReadonlyArray<string>, most = 20): string =>
-  names.slice(0, most).join(", ") + (names.length > most ? ` and ${names.length - most} more` : "")
+const mostListed = 20
+
+export const listSome = (names: ReadonlyArray<string>): string =>
+  names.slice(0, mostListed).join(", ") + (names.length > mostListed ? ` and ${names.length - mostListed} more` : "")

@@ -1,8 +1,7 @@
 import { Context, type Duration, Effect, Ref } from "effect"
 import type { Update } from "../../domain/decide/reconcile.ts"
-import { pathsOf } from "../../domain/item/changed-paths.ts"
 import { checksIn } from "../../domain/item/checks.ts"
-import type { Diff } from "../../domain/item/diff.ts"
+import { type Diff, pathsOf } from "../../domain/item/diff.ts"
 import type { Item } from "../../domain/item/item.ts"
 import {
   budgets,

@@ -4,8 +4,7 @@ import type { Coverage } from "../../domain/agent/delivery.ts"
 import { parseResult, type Result, resultFile, resultLimit } from "../../domain/agent/result.ts"
 import type { Facts } from "../../domain/agent/result-facts.ts"
 import type { Change } from "../../domain/item/diff.ts"
-import { canCommit } from "../../domain/stage/harness.ts"
-import { capabilitiesOf } from "../../domain/stage/publication-kinds.ts"
+import { canCommit, hasFindings } from "../../domain/stage/harness.ts"
 import { Credentials } from "../../services/credentials.ts"
 import { type HookContext, Hooks } from "../../services/hooks.ts"
 import { Records } from "../../services/records.ts"
@@ -55,7 +54,7 @@ const collectChange = Effect.fnUntraced(function* (head: string) {
 /** On the last try a missing answer no longer holds the result back: only its request stays unanswered. */
 const factsFor = Effect.fnUntraced(function* ({ shownDiff, requests }: Coverage, iteration: number) {
   const { harness } = yield* CurrentJob
-  const needsFiles = shownDiff !== undefined && capabilitiesOf(harness).hasFindings
+  const needsFiles = shownDiff !== undefined && hasFindings(harness)
   return {
     head: shownDiff?.head,
     checkout: (yield* LockedSandbox).paths.checkout,

@@ -99,6 +99,7 @@ export const prepareBrief = Effect.fn("prepareBrief")(function* (
   const checkout = yield* OpenCheckout
   const background = yield* Background
   const item = yield* readableItem(update.item)
+  const itemWithFates = background.withFates(item)
   const ledger = yield* Receipts.ledger
   const findings = earlierFindings(item, ledger.covers)
 
@@ -125,7 +126,7 @@ export const prepareBrief = Effect.fn("prepareBrief")(function* (
     ...Option.match(change, { onNone: () => [], onSome: describeMove }),
     ...earlierWork(ledger),
     ...describeEarlier(findings, toCheck),
-    ...openingNotes(harness, background.withFates(item), update.requests, warm ? ledger.handled.seen : undefined),
+    ...openingNotes(harness, itemWithFates, update.requests, warm ? ledger.handled.seen : undefined),
     ...(yield* background.forBrief((yield* places).inputs)),
     ...describeItem(item),
   ])
@@ -148,7 +149,7 @@ export const prepareBrief = Effect.fn("prepareBrief")(function* (
     askToCheck: !onlyAnswers && askToCheck(findings, toCheck),
     shows: {
       patch: patch !== undefined,
-      thread: holdsThread(contents.context, background.withFates(item), update.requests),
+      thread: holdsThread(contents.context, itemWithFates, update.requests),
     },
   })
   const choice = subject && warm ? modelForSmallPush(harness, update, subject) : undefined

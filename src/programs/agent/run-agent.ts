@@ -109,7 +109,10 @@ export const runAgent = Effect.fn("runAgent")(
     }
     yield* inSandbox(copyHostFiles(extras.files))
     const surroundings = {
-      ...{ apart, shell, copy, skills },
+      apart,
+      shell,
+      copy,
+      skills,
       hosts: sandbox.name === "host" ? undefined : hosts,
       registries: copy || canCommit(harness),
       setup: yield* inSandbox(setUp(shell, env, options)),

@@ -65,7 +65,8 @@ export const setUp = Effect.fn("setUp")(function* (shell: boolean, env: Variable
   if (commands.length === 0) return { _tag: "None" } satisfies SetupOutcome
 
   // The agent keeps at least half of the run's time.
-  const leftAtEnd = Math.max((yield* millisLeft(limits)) / 2, (yield* millisLeft(limits)) - timeoutMinutes * 60_000)
+  const left = yield* millisLeft(limits)
+  const leftAtEnd = Math.max(left / 2, left - timeoutMinutes * 60_000)
   yield* StatusComment.step("Setting up.")
   let outcome: SetupOutcome = { _tag: "Passed" }
   for (const command of commands) {

@@ -1,7 +1,7 @@
 import { Clock, Effect, Ref } from "effect"
 import { costOf } from "../../domain/agent/budget.ts"
 import { count, type MetricEvent, type Metrics, noMetrics } from "../../domain/agent/metrics.ts"
-import { addCost, type Work } from "../../domain/receipt/receipt.ts"
+import { addCost, noCost, type Work } from "../../domain/receipt/receipt.ts"
 
 const make = Effect.gen(function* () {
   const at = Math.floor((yield* Clock.currentTimeMillis) / 1000)
@@ -12,7 +12,7 @@ const make = Effect.gen(function* () {
   return {
     current: Ref.get(metrics),
     record: (event: MetricEvent) => Ref.update(metrics, (counted) => count(counted, event)),
-    jobCost: Effect.map(sessions, (all) => all.map(({ usage }) => costOf(usage)).reduce(addCost, { tokens: 0 })),
+    jobCost: Effect.map(sessions, (all) => all.map(({ usage }) => costOf(usage)).reduce(addCost, noCost)),
     jobWork: Effect.map(
       sessions,
       (all): Work => ({

@@ -1,6 +1,6 @@
 import { Effect } from "effect"
 import { causesOf, type Update } from "../../domain/decide/reconcile.ts"
-import { pathsOf } from "../../domain/item/changed-paths.ts"
+import { pathsOf } from "../../domain/item/diff.ts"
 import { isBot } from "../../domain/item/item.ts"
 import { isStale } from "../../domain/item/state.ts"
 import { openFindings } from "../../domain/publish/finding.ts"
@@ -15,7 +15,7 @@ import { Receipts } from "./receipts.ts"
 import { postClosingReceipt, type Task } from "./run-job.ts"
 
 /** Whether someone with write access pushed the head. Whoever else set off the run of a fork's head did not push it. */
-export const isPushedByWriter = (update: Update) => {
+const isPushedByWriter = (update: Update) => {
   const { author, pull } = update.item
   const fork = pull?.fork !== false
   const logins = new Set([author, ...causesOf(update).map(({ actor }) => actor)])
@@ -28,7 +28,7 @@ export const skipHead = Effect.fnUntraced(function* ({ snapshot, update }: Task,
   const { covers } = yield* Receipts.ledger
   const open = openFindings(update.item, covers)
   yield* Effect.logInfo(`No agent is needed: ${why}.`)
-  yield* postClosingReceipt(snapshot, undefined)
+  yield* postClosingReceipt(snapshot)
   // A command may have got this very diff a verdict.
   const hasVerdict = covers !== undefined && !isStale(covers.state, update.item)
   if (setsStatus(harness) && !hasVerdict)

@@ -32,12 +32,22 @@ const decide = Effect.gen(function* () {
   return observation
 })
 
+interface Closing {
+  readonly halt?: Halt
+  /** Write only if there is a fate to add. */
+  readonly onlyForFates?: boolean
+}
+
 /** Records what ends without a result, and mends what a killed job left. With neither to do, it writes nothing. */
-export const postClosingReceipt = Effect.fnUntraced(function* (snapshot: Snapshot, halt: Halt | undefined) {
+export const postClosingReceipt = Effect.fnUntraced(function* (
+  snapshot: Snapshot,
+  { halt, onlyForFates }: Closing = {},
+) {
   const { closed, ignored } = openRequests((yield* Receipts.ledger).handled, snapshot)
   const agentRan = (yield* AgentMetrics.current).iterations > 0
   const unfinished = (yield* Receipts.pending).length > 0 || (yield* StatusComment.saysWorking)
-  if (closed.length === 0 && !agentRan && !unfinished) return
+  const mustWrite = closed.length > 0 || (!onlyForFates && (agentRan || unfinished))
+  if (!mustWrite) return
   const consumed = halt?.runs.map(({ runId }) => runId)
   const hasFailed = unfinished || closed.some(({ fate }) => fate === "failed")
   const left = hasFailed ? "an earlier run ended without a result" : "nothing is left to do"
@@ -66,7 +76,7 @@ export const runJob = Effect.fnUntraced(function* <E, R>(handleUpdate: HandleUpd
       yield* Effect.logInfo(`Stopping: ${decision.reason}.`)
       // A bare `/fs-cancel` reaches every stage, and must not make each of them post a comment.
       if (stopsUnusedStage(yield* Receipts.ledger, snapshot)) return outcome
-      yield* postClosingReceipt(snapshot, decision)
+      yield* postClosingReceipt(snapshot, { halt: decision })
       if (!snapshot.item.open) return outcome
       halted = true
     } else if (decision._tag === "Update") {
@@ -79,8 +89,7 @@ export const runJob = Effect.fnUntraced(function* <E, R>(handleUpdate: HandleUpd
       const unverified = decision._tag === "Waiting" ? decision.unverified.map(describeUnverified).join(", ") : ""
       yield* Effect.logInfo(`Nothing is left to do${unverified && `: no accepted run stands behind ${unverified}`}.`)
       // After a stop, the status comment goes on saying so, unless there is a fate to add.
-      if (!halted || openRequests((yield* Receipts.ledger).handled, snapshot).closed.length > 0)
-        yield* postClosingReceipt(snapshot, undefined)
+      yield* postClosingReceipt(snapshot, { onlyForFates: halted })
       return outcome
     }
   }

@@ -38,13 +38,10 @@ export const awaitStops = Effect.fnUntraced(function* (handled: Handled) {
   yield* Effect.timeoutOption(Effect.flatMap(Effect.zipRight(read, settled), failIfHalted), verdictTimeout)
 })
 
-/** The item as it is now, after one attempt at the verdicts on its commands. */
-export const finalObservation = Effect.fnUntraced(function* (handled: Handled) {
+/** Reads the item once more, makes one attempt at the verdicts on its commands, and fails if the job is to stop. */
+export const snapshotUnlessHalted = Effect.fnUntraced(function* (handled: Handled) {
   // The turn's end has just read it.
   if (!(yield* ItemTracker.mayReuse("5 seconds"))) yield* ItemTracker.read
-  return yield* Watcher.until({ handled, audience: "new", waitFor: Unverified.$is("Command") }, () => true)
+  const observation = yield* Watcher.until({ handled, audience: "new", waitFor: Unverified.$is("Command") }, () => true)
+  return (yield* failIfHalted(observation)).snapshot
 })
-
-/** Reads the item once more, and fails if that says to stop. */
-export const snapshotUnlessHalted = (handled: Handled) =>
-  Effect.map(Effect.flatMap(finalObservation(handled), failIfHalted), ({ snapshot }) => snapshot)

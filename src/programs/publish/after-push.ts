@@ -9,6 +9,7 @@ import { asLine } from "../../domain/publish/status.ts"
 import { type Entry, readLedger } from "../../domain/receipt/ledger.ts"
 import { capabilitiesOf } from "../../domain/stage/publication-kinds.ts"
 import { linksOf } from "../../domain/text/links.ts"
+import { sentences } from "../../domain/text/words.ts"
 import type { NewPull } from "../../services/branches.ts"
 import { type Author, Forge, isPermanent } from "../../services/forge.ts"
 import { CurrentJob } from "../job/current-job.ts"
@@ -98,8 +99,8 @@ const proposeEarlierPush = Effect.fnUntraced(function* (item: Item, { receipt }:
 /** For a commit whose job ended before it had told of it. */
 export const finishPush = Effect.fn("finishPush")(function* (entry: Entry) {
   const item = yield* ItemTracker.item
-  const sentences = capabilitiesOf((yield* CurrentJob).harness).ownBranch
+  const remarks = capabilitiesOf((yield* CurrentJob).harness).ownBranch
     ? yield* proposeEarlierPush(item, entry)
     : [item.open && (yield* startReview(item.number, "synchronize"))]
-  if (sentences.some(Boolean)) yield* StatusComment.note(sentences.filter(Boolean).join(" "))
+  if (remarks.some(Boolean)) yield* StatusComment.note(sentences(...remarks))
 })

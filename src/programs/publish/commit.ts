@@ -3,12 +3,13 @@ import type { Results } from "../../domain/agent/result.ts"
 import { hasWork } from "../../domain/item/diff.ts"
 import { sameLogin } from "../../domain/item/item.ts"
 import { isOwnPull } from "../../domain/item/own-branch.ts"
-import { commitMessage, sentences, testReports } from "../../domain/publish/publication.ts"
+import { commitMessage, testReports } from "../../domain/publish/publication.ts"
 import { codeSpan } from "../../domain/text/markdown-line.ts"
+import { sentences } from "../../domain/text/words.ts"
 import { ItemTracker } from "../job/item-tracker.ts"
 import { publishing, Receipts } from "../job/receipts.ts"
 import { ciRemark, startReview } from "./after-push.ts"
-import { type Publication, type Published, type Publisher } from "./publisher.ts"
+import type { Publication, Published, Publisher } from "./publisher.ts"
 import { pushChange } from "./push-change.ts"
 import { reportCommit } from "./thread-results.ts"
 
@@ -27,12 +28,12 @@ const publishCommit = Effect.fnUntraced(function* (publication: Publication<Resu
   const { covers } = receipt
   const pushed = { ...receipt, covers: covers && { ...covers, state: { ...covers.state, head: commit } } }
   yield* Receipts.remember({ receipt: pushed, place: "commit", post: undefined, finished: false })
-  const remarks = sentences([
+  const remarks = sentences(
     `Pushed ${commit}${change.merges === undefined ? "" : `, which merges ${codeSpan(base)}`}.`,
     tests,
     yield* startReview(item.number, "synchronize"),
     yield* ciRemark(as),
-  ])
+  )
   yield* reportCommit({ ...publication, receipt: pushed, stale: false }, remarks)
   return { receipt: pushed, place: "commit", post: undefined } satisfies Published
 }, publishing)

@@ -2,9 +2,10 @@ import { Effect } from "effect"
 import type { Results } from "../../domain/agent/result.ts"
 import { hasWork } from "../../domain/item/diff.ts"
 import { openPullOf } from "../../domain/item/own-branch.ts"
-import { commitMessage, renderComment, sentences, subjectOf, testReports } from "../../domain/publish/publication.ts"
+import { commitMessage, renderComment, subjectOf, testReports } from "../../domain/publish/publication.ts"
 import { isQuestion, issueChanged, renderDescription } from "../../domain/publish/pull-request.ts"
 import { followTemplate } from "../../domain/publish/pull-template.ts"
+import { sentences } from "../../domain/text/words.ts"
 import { keepWork } from "../agent/kept-work.ts"
 import { approvedIssue, IssueWork } from "../job/issue-work.ts"
 import { findOwnBranch } from "../job/own-branch.ts"
@@ -25,7 +26,7 @@ const publishPull = Effect.fnUntraced(function* (publication: Publication<Result
   const changed =
     (publication.stale || approved?.title !== item.title || approved.body !== item.body) && issueChanged(command)
   const say = (text: string, ...remarks: ReadonlyArray<string | false>) =>
-    postComment(receipt, renderComment({ ...publication, stale: false }, text, sentences(remarks), changed))
+    postComment(receipt, renderComment({ ...publication, stale: false }, text, sentences(...remarks), changed))
 
   if (isQuestion(result.question)) {
     yield* keepWork(change)

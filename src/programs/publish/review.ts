@@ -4,7 +4,7 @@ import { earlierFindings } from "../../domain/publish/finding.ts"
 import { renderComment } from "../../domain/publish/publication.ts"
 import { isOnDiff, type ReviewEvent, renderReview } from "../../domain/publish/review.ts"
 import type { Anchor } from "../../domain/publish/suggestion.ts"
-import { Forge, ForgeError, type InlineComment, isPermanent, retryOutage } from "../../services/forge.ts"
+import { Forge, ForgeError, type InlineComment, isOutage, isPermanent, retryOutage } from "../../services/forge.ts"
 import { CurrentJob } from "../job/current-job.ts"
 import { ItemTracker } from "../job/item-tracker.ts"
 import { publishing, Receipts } from "../job/receipts.ts"
@@ -24,10 +24,7 @@ const acceptable = (
     if (comments.length === 0) return comments
     // An outage must not cost the review. Findings that could not be tried go into its body.
     const isAccepted = yield* retryOutage((yield* Forge).wouldAccept(item, head, comments)).pipe(
-      Effect.catchIf(
-        ({ reason }) => reason === "unavailable",
-        () => Effect.succeed(false),
-      ),
+      Effect.catchIf(isOutage, () => Effect.succeed(false)),
     )
     if (isAccepted) return comments
     if (comments.length === 1) return []

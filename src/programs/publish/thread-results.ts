@@ -15,8 +15,7 @@ import {
   threadOf,
   withFixedWithdrawn,
 } from "../../domain/publish/thread-answers.ts"
-import type { Harness } from "../../domain/stage/harness.ts"
-import { capabilitiesOf } from "../../domain/stage/publication-kinds.ts"
+import { type Harness, hasFindings } from "../../domain/stage/harness.ts"
 import type { Links } from "../../domain/text/links.ts"
 import { paragraphs } from "../../domain/text/words.ts"
 import { CurrentJob } from "../job/current-job.ts"
@@ -29,7 +28,7 @@ import { answerInThreads, postReplies, unlessRepliesRefused } from "./replies.ts
 /** Where the replies are all that is posted, the first also holds the result's own text. A review's summary does not matter then. */
 const withMainText = (harness: Harness, result: Result, answers: ReadonlyArray<ThreadAnswer>, links: Links) =>
   answers.map((answer, index) =>
-    index > 0 || capabilitiesOf(harness).hasFindings || !takesAnswers(harness)
+    index > 0 || hasFindings(harness) || !takesAnswers(harness)
       ? answer
       : { ...answer, text: paragraphs(answer.text, asReplyText(mainTextOf(result), links)) },
   )
