@@ -44,7 +44,7 @@ export const laterAuthors = (item: Item, { titles, bodies }: TextHistory, approv
 
 /**
  * The item with only what is approved, or nothing if the history no longer holds that. An edit by someone with the role
- * counts, unless it follows a stranger's: to tick a box is not to approve the rest.
+ * counts, unless it follows a stranger's: someone who only ticks a box may not have seen what the stranger changed.
  */
 export const asApproved = (
   item: Item,

@@ -72,14 +72,17 @@ export const lastChance = ({ own, accepted }: Snapshot, followUp: FollowUp): "ou
 export const fateOf = ({ ref, by }: Request, fate: Fate["fate"]): Fate => ({ request: keyOf(ref), by, fate })
 
 /**
- * A job that ended well has given its own request a fate. It may not have seen an evicted one, so for those a receipt
- * that we cannot verify must say so too, or a later one must have taken that in under `refused`.
+ * Whether a request got a fate that no verified receipt shows, because that receipt was deleted or the key has changed.
+ *
+ * - Its own job ran: it got a fate if that job succeeded.
+ * - Its job was evicted: a later job must have succeeded. But that job may not have seen the request, so a receipt must
+ *   also name it: an unverified one among its fates, or a verified one under `refused`, where such a fate is carried on.
  */
 const hadFate = (handled: Handled, { accepted }: Snapshot, followUp: FollowUp, key: string): boolean => {
   const { ended, evictedAt } = followUp
   if (evictedAt === undefined) return ended?.well === true
-  const isClaimed = handled.unverifiedFates.has(key) || handled.refused.has(key)
-  return isClaimed && accepted.some((other) => other.ended?.well && other.ended.at >= evictedAt)
+  const isNamed = handled.unverifiedFates.has(key) || handled.refused.has(key)
+  return isNamed && accepted.some((other) => other.ended?.well && other.ended.at >= evictedAt)
 }
 
 export const openRequests = (handled: Handled, snapshot: Snapshot): OpenRequests => {

@@ -20,7 +20,7 @@ export const recentCount = 100
 
 /**
  * The items that count against the daily limit if a stranger opened them: those of the last day that came before this
- * one. If the listing does not reach that far back, the later ones count too, or a flood would hide its own start.
+ * one. If the listing does not reach that far back, the later ones count too: they have pushed the earlier ones out of it.
  */
 export const sameDayItems = (
   recent: ReadonlyArray<RecentItem>,

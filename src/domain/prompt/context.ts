@@ -43,7 +43,7 @@ export const openingNotes = (
   seen: Seen | undefined,
 ): Items => besides(requests, [...newNotes(item, seen), ...(canCommit(harness) ? unresolvedNotes(item) : [])])
 
-/** Whether a message with this context and these requests leaves nothing of the thread unsaid. */
+/** Whether a message with this context and these requests holds the whole thread. */
 export const holdsThread = ({ inline, overflow }: Context, item: Item, requests: ReadonlyArray<Request>): boolean =>
   overflow.length === 0 && besides(requests, allNotes(item)).every((text) => inline.includes(defang(text)))
 

@@ -41,8 +41,8 @@ export const queueStatus = (item: number, own: CommitState | undefined): CommitS
     : { state: "failure", description: `${opening}: #${item} has not passed on its own head` }
 
 /**
- * The open findings, for Route, which has no key to verify a receipt. So any receipt may report a finding, and none is
- * believed that takes one back: the status of the head `unlessClearedAt` must confirm that.
+ * The open findings, for Route, which has no key to verify a receipt. It believes any receipt that reports a finding.
+ * If a later one reports none, the commit status of that one's head, `unlessClearedAt`, must say so too.
  */
 export const reportedFindings = (harness: Harness, item: Item) => {
   const writtenAt = (id: number | undefined, place: string) => {

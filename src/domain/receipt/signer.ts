@@ -18,8 +18,8 @@ export const signerFor = (
   return { sign, verify: (text, signature) => sign(text) === signature }
 }
 
-/** Takes every signature for good. For a reader who has no key, or who wants the receipts that fail verification too. */
+/** Accepts every signature. For a reader who has no key, or who wants the receipts that fail verification too. */
 export const unverified: Pick<Signer, "verify"> = { verify: () => true }
 
-/** Takes no signature for good. */
+/** Accepts no signature. */
 export const trustingNone: Pick<Signer, "verify"> = { verify: () => false }

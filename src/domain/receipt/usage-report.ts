@@ -32,7 +32,7 @@ const totalsOf = (all: ReadonlyArray<Spending>): Totals => {
 const weekOf = ({ at }: Spending) =>
   DateTime.formatIsoDateUtc(DateTime.startOf(DateTime.unsafeMake(at * 1000), "week", { weekStartsOn: 1 }))
 
-const dearestFirst = (a: Totals, b: Totals) => (b.usd ?? 0) - (a.usd ?? 0) || b.tokens - a.tokens
+const costliestFirst = (a: Totals, b: Totals) => (b.usd ?? 0) - (a.usd ?? 0) || b.tokens - a.tokens
 
 /** Sums the runs since a time, in all and by stage, item and week. */
 export const usageReport = (all: ReadonlyArray<Spending>, since: number) => {
@@ -44,8 +44,8 @@ export const usageReport = (all: ReadonlyArray<Spending>, since: number) => {
     }))
   return {
     total: totalsOf(recent),
-    stages: by(({ stage }) => ({ stage })).toSorted(dearestFirst),
-    items: by(({ item }) => ({ item })).toSorted(dearestFirst),
+    stages: by(({ stage }) => ({ stage })).toSorted(costliestFirst),
+    items: by(({ item }) => ({ item })).toSorted(costliestFirst),
     weeks: by((spending) => ({ week: weekOf(spending) })).toSorted((a, b) => a.week.localeCompare(b.week)),
   }
 }

@@ -43,8 +43,9 @@ const patterns = {
 const mostUnsigned = 200
 
 /**
- * The unsigned receipts that may count. The first signed receipt takes in all that did, so there are none once the item
- * holds one. One that fails verification is forged or under an earlier key, and rules out only what came after it.
+ * The unsigned receipts that may count. There are none once the item has a verified receipt, because the first of those
+ * records all that they held. A signed receipt that fails verification is forged or has an earlier key, so it rules out
+ * only the unsigned ones that were posted after it.
  */
 export const unsignedOn = (
   item: Item,

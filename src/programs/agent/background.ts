@@ -28,7 +28,7 @@ import { Receipts } from "../job/receipts.ts"
 
 const timeouts = { brief: "1 minute", steer: "10 seconds" } as const
 
-/** The agent works on without what cannot be read, and the reserve of the rate limit is not spent on it. */
+/** Gives nothing if the read fails, is slow, or would use the rate limit's reserve. The agent then works without it. */
 const optional =
   (timeout: Duration.DurationInput) =>
   <A>(read: Effect.Effect<A, ForgeError>) =>
@@ -150,7 +150,7 @@ export const readBackground = Effect.fn("readBackground")(function* ({ number, p
   }
 })
 
-/** What a colleague would know besides the diff and the thread. It lasts one session, and tells nothing twice. */
+/** Linked issues, CI's results and the repository's guidance. It lasts one session, in which it gives each text once. */
 export class Background extends Context.Tag("flightsteer/Background")<
   Background,
   Effect.Effect.Success<ReturnType<typeof readBackground>>

@@ -9,7 +9,7 @@ import { OpenCheckout } from "../job/open-checkout.ts"
 import { StatusComment } from "../job/status-comment.ts"
 
 /** A fork's branch may hold anyone's commits, whoever opened the pull request. A role that cannot be read is none. */
-const isStrangers = Effect.fnUntraced(function* ({ author, pull }: Item) {
+const isFromStranger = Effect.fnUntraced(function* ({ author, pull }: Item) {
   const { harness } = yield* CurrentJob
   if (pull?.fork) return true
   const role = yield* Effect.orElseSucceed((yield* Forge).role(author), () => "none" as const)
@@ -19,7 +19,7 @@ const isStrangers = Effect.fnUntraced(function* ({ author, pull }: Item) {
 const serversFor = Effect.fnUntraced(function* (item: Item) {
   const { mcpServers } = (yield* CurrentJob).harness
   const withheld = mcpServers.filter(({ strangers }) => !strangers)
-  if (withheld.length === 0 || !(yield* isStrangers(item))) return mcpServers
+  if (withheld.length === 0 || !(yield* isFromStranger(item))) return mcpServers
   const names = withheld.map(({ name }) => codeSpan(name)).join(", ")
   yield* StatusComment.step(`MCP servers left out, because this comes from a fork or from outside the team: ${names}.`)
   return mcpServers.filter(({ strangers }) => strangers)

@@ -5,7 +5,7 @@ import { CurrentJob } from "./current-job.ts"
 import { ItemTracker } from "./item-tracker.ts"
 import { StatusComment } from "./status-comment.ts"
 
-/** A job that has waited this long already goes on, or the timeout of the workflow could end it with its result in hand. */
+/** A job that has already waited this long does not wait again. The workflow's timeout could otherwise end it before it publishes. */
 const longestEarlierWait = 30 * 60_000
 
 /**

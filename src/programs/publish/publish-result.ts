@@ -90,7 +90,7 @@ export const publishResult = Effect.fn("publishResult")(function* (
   const links = linksOf(job.url, harness.linkHosts)
   for (const { ref, by } of unanswered) yield* StatusComment.step(`The result holds no answer to ${linkTo(ref, by)}.`)
 
-  // A commit is told of in its threads only once it is pushed.
+  // A stage that commits answers in the threads only after its push.
   const inThreads = threadAnswers(harness, item, coverage.requests, result, links)
   const replied = canCommit(harness)
     ? "later"

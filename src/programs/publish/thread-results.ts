@@ -34,9 +34,12 @@ const withMainText = (harness: Harness, result: Result, answers: ReadonlyArray<T
   )
 
 /**
- * For a stage that does not commit, ahead of its result. Gives `alone` if the answers are all there is to publish: the
- * job is then finished, and `closing` is in their receipt. Gives `rebased` if they would be, but a push left the diff as
- * it was, so the last result must still be carried over. Gives `refused` if they are not in their threads.
+ * For a stage that does not commit: answers in the threads, before the result is published. It gives
+ *
+ * - `answered` if the result is still to be published, and any answers are in their threads;
+ * - `refused` if GitHub would not take the replies, so that the result must hold the answers;
+ * - `alone` if the answers were all there was to publish. Their receipt holds `closing`, and the job is finished;
+ * - `rebased` if they were, but the head has moved to the same diff, so that the last result must be carried over.
  */
 export const answerFirst = Effect.fnUntraced(function* (
   coverage: Coverage,
