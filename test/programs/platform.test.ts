@@ -55,3 +55,11 @@ describe("under `queue: max`", () => {
     expect(messages.at(-1).text).toContain("Instruction from @writer: check 250")
   })
 })
+
+it("starts a stage on its label, though the settings spell that with other spaces and accents", async () => {
+  const { results } = await story({
+    files: { "docs.yaml": "prompt: Check the manual.\nlabels: [Ve\u0301rifier\u00a0ici]" },
+    events: { 1000: ({ writer, item }) => writer.label(item, "vérifier ici") },
+  })
+  expect(results.map(({ stage }) => stage)).toEqual(["review", "docs"])
+})

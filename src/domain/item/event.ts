@@ -1,3 +1,4 @@
+import { includesName } from "../text/words.ts"
 import type { ItemKind } from "./item.ts"
 
 export interface Account {
@@ -45,11 +46,8 @@ export interface ItemEvent {
 
 export const mergeGroupEvent = "merge_group.checks_requested"
 
-/** Labels that look the same are the same, whatever their case, their kind of space and the form of their accents. */
-const folded = (label: string | undefined) => label?.normalize("NFKC").toLowerCase()
-
 export const hasLabel = ({ item }: { readonly item: Pick<ItemEvent["item"], "labels"> }, name: string): boolean =>
-  item.labels.some((label) => folded(label) === folded(name))
+  includesName(item.labels, name)
 
 export const changesLabel = (event: ItemEvent, how: "labeled" | "unlabeled", name: string): boolean =>
-  event.name === `pull_request.${how}` && folded(event.label) === folded(name)
+  event.name === `pull_request.${how}` && includesName([name], event.label)

@@ -5,9 +5,11 @@ import { closestMatch } from "leven"
 export const nearMiss = (word: string, names: ReadonlyArray<string>): string | undefined =>
   names.includes(word) ? undefined : closestMatch(word, names, { maxDistance: word.length > 4 ? 2 : 1 })
 
-/** GitHub ignores case in the names of labels and accounts. */
+const folded = (name: string | undefined) => name?.normalize("NFKC").toLowerCase()
+
+/** Names of labels and accounts that look the same are the same, whatever their case, spaces and form of accents. */
 export const includesName = (names: ReadonlyArray<string>, name: string | undefined): boolean =>
-  names.some((other) => other.toLowerCase() === name?.toLowerCase())
+  names.some((other) => folded(other) === folded(name))
 
 /** The text of the first row whose condition holds. */
 export const firstReason = (rows: ReadonlyArray<readonly [holds: boolean, text: string]>): string | undefined =>
