@@ -29,6 +29,7 @@ const review = (told) => {
     action: "comment",
     head_sha: [...told.matchAll(/^(?:Write|Hand in) the whole result for head (\w+)/gm)].at(-1)[1],
     body: `\`Report ${JSON.stringify(report)}\``,
+    answers: (told.match(/^Instruction from /gm) ?? []).map((_, index) => ({ request: index + 1, text: "Done." })),
     findings: Array.from({ length: findings }, (_, index) => ({
       severity: "low",
       category: "correctness",
