@@ -11,7 +11,7 @@ import { alive } from "../support/alive.ts"
 import { requirements } from "../support/boxes.ts"
 import { folderWith } from "../support/folder.ts"
 import { needs } from "../support/needs.ts"
-import { endings, installFirst, receipts, runtimeNamed } from "./live.ts"
+import { endings, hasNodeForPi, installFirst, receipts, runtimeNamed } from "./live.ts"
 
 const demo = (args, env = {}) =>
   start("dist/cli.js", ["demo", ...args], {
@@ -43,7 +43,6 @@ const holds = (runtime, sandbox) => () => {
 }
 
 const [bubblewrap, hasBubblewrap] = requirements.bubblewrap
-const hasNodeForPi = await Effect.runPromise(Effect.isSuccess(nodeFor(runtimeNamed("pi"), process.env)))
 
 needs(bubblewrap, hasBubblewrap, "the demo, with Claude Code", holds("claude", "bubblewrap"))
 needs(bubblewrap, hasBubblewrap, "the demo, with Codex", holds("codex", "bubblewrap"))

@@ -5,7 +5,7 @@ import { beforeAll } from "vitest"
 import { readReceipt } from "../../src/domain/receipt/markers.ts"
 import { unverified } from "../../src/domain/receipt/signer.ts"
 import { runtimes } from "../../src/layers/runtime/index.ts"
-import { installJobTools } from "../../src/simulator/demo/job-tools.ts"
+import { installJobTools, nodeFor } from "../../src/simulator/demo/job-tools.ts"
 import { makeLiveWorld } from "../../src/simulator/demo/live-world.ts"
 import { users } from "../../src/simulator/demo/story.ts"
 import { project, review } from "../../src/simulator/demo/widgets.ts"
@@ -13,6 +13,8 @@ import { outcomeOf } from "../../src/simulator/scenario/outcome.ts"
 import { timelineLine } from "../../src/simulator/scenario/timeline.ts"
 
 export const runtimeNamed = (name) => runtimes.find((runtime) => runtime.name === name)
+
+export const hasNodeForPi = await Effect.runPromise(Effect.isSuccess(nodeFor(runtimeNamed("pi"), process.env)))
 
 const toolsFor = (name) => installJobTools(runtimeNamed(name), process.env)
 
