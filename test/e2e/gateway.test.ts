@@ -6,7 +6,7 @@ import { installJobTools } from "../../src/simulator/demo/job-tools.ts"
 import * as widgets from "../../src/simulator/demo/widgets.ts"
 import { Move } from "../../src/testing/scripted-model.ts"
 import { serve } from "../support/loopback.ts"
-import { cleanReview, endings, installFirst, liveWorld, receipts, runtimeNamed } from "./live.ts"
+import { cleanReview, endings, installFirst, liveWorld, receipts, runtimeNamed, withRuntime } from "./live.ts"
 
 /** Set it to 120 for the whole trial, which adds a fix. */
 const overloadSeconds = Number(process.env.OVERLOAD_SECONDS ?? 0)
@@ -25,7 +25,7 @@ const said = ({ comments }) => comments.map(({ body }) => body).join("\n")
 const usd = { claude: 0.0042, codex: 0.0084, pi: 0.0042, opencode: 0.0042 }
 
 for (const { name: runtime, mode } of runtimes)
-  describe.concurrent(`${runtime} ${mode}`, () => {
+  withRuntime(runtime, `${runtime} ${mode}`, () => {
     installFirst(runtime)
 
     for (const stage of overloadSeconds > 0 ? ["review", "fix"] : ["review"])

@@ -11,10 +11,14 @@ import { users } from "../../src/simulator/demo/story.ts"
 import { project, review } from "../../src/simulator/demo/widgets.ts"
 import { outcomeOf } from "../../src/simulator/scenario/outcome.ts"
 import { timelineLine } from "../../src/simulator/scenario/timeline.ts"
+import { needs } from "../support/needs.ts"
 
 export const runtimeNamed = (name) => runtimes.find((runtime) => runtime.name === name)
 
 export const hasNodeForPi = await Effect.runPromise(Effect.isSuccess(nodeFor(runtimeNamed("pi"), process.env)))
+
+/** A suite that drives this runtime. pi needs a newer Node than Flightsteer does. */
+export const withRuntime = (name, title, suite) => needs("Node 22.19", name !== "pi" || hasNodeForPi, title, suite)
 
 const toolsFor = (name) => installJobTools(runtimeNamed(name), process.env)
 

@@ -6,8 +6,7 @@ import { installJobTools } from "../../src/simulator/demo/job-tools.ts"
 import { makeScriptedTurns } from "../../src/simulator/demo/scripted-turns.ts"
 import * as widgets from "../../src/simulator/demo/widgets.ts"
 import { serve } from "../support/loopback.ts"
-import { needs } from "../support/needs.ts"
-import { cleanReview, forStages, hasNodeForPi, liveWorld, receipts, runtimeNamed } from "./live.ts"
+import { cleanReview, forStages, liveWorld, receipts, runtimeNamed, withRuntime } from "./live.ts"
 
 const key = "dummy-general-key-of-the-model-gateway"
 const authorization = `Bearer ${key}`
@@ -60,9 +59,4 @@ const givesReview =
     )
 
 for (const [title, server] of Object.entries(servers))
-  needs(
-    "Node 22.19",
-    recipe(title).runtime !== "pi" || hasNodeForPi,
-    `the recipe "${title}"`,
-    givesReview(title, server),
-  )
+  withRuntime(recipe(title).runtime, `the recipe "${title}"`, givesReview(title, server))
