@@ -1,11 +1,10 @@
 /** A set-up that takes the action from a release, and so has no folder of its own in the repository. */
 
-import { Either, Option, Predicate, Schema } from "effect"
+import { Option, Schema } from "effect"
 import { workflowPath } from "../github/workflow.ts"
-import { parseYaml } from "../stage/settings-file.ts"
 import { fileDigest, type Manifest, WorkflowChoices } from "./installation.ts"
 import { type Pin, pinsIn, repin, repositoryOf } from "./pins.ts"
-import { at, list } from "./workflow-reading.ts"
+import { at, jobsIn, list } from "./workflow-reading.ts"
 
 /** In a released package, the file of the shipped action that holds its own address. */
 export const addressFile = "address.txt"
@@ -15,8 +14,7 @@ export const isAddress = (text: string): boolean => /^[a-z\d][\w-]*\/[\w.-]+@[\d
 
 /** Where a workflow takes the action from, unless it is the copy in its own repository. Its step has `command: route`. */
 export const releaseIn = (text: string): Pin | undefined => {
-  const jobs = at(Either.getOrUndefined(parseYaml({ path: workflowPath, text })), "jobs")
-  const steps = Object.values(Predicate.isRecord(jobs) ? jobs : {}).flatMap((job) => list(at(job, "steps")))
+  const steps = jobsIn(text).flatMap((job) => list(at(job, "steps")))
   const route = steps.find((step) => at(step, "with", "command") === "route")
   return pinsIn(text).find(({ address }) => address === at(route, "uses"))
 }

@@ -6,10 +6,10 @@ import { parseYaml } from "../stage/settings-file.ts"
 import type { Diagnosis } from "./diagnosis.ts"
 import { checkRequests } from "./request-check.ts"
 import { checkResolveJob, checkRouteJob, checkStageJob } from "./workflow-job-check.ts"
-import { at, dispatchedItem, fault, list, squeezed, warning } from "./workflow-reading.ts"
+import { at, dispatchedItem, fault, jobsIn, list, parseWorkflow, squeezed, warning } from "./workflow-reading.ts"
 
 /** The workflow as we ship it is the measure of an edited one. */
-const shipped = () => Either.getOrUndefined(parseYaml({ path: workflowPath, text: renderWorkflow() }))
+const shipped = () => parseWorkflow(renderWorkflow())
 
 /** The activity types that GitHub assumes when a workflow lists none. For other events it assumes all. */
 const assumedForPulls = ["opened", "synchronize", "reopened"]
@@ -46,7 +46,7 @@ const events = (workflow: unknown, stages: ReadonlyArray<Harness>) => {
 
 /** What the settings ask for, and the workflow's events cannot deliver. */
 export const checkDelivery = (text: string, settings: Settings): ReadonlyArray<Diagnosis> => {
-  const workflow = Either.getOrUndefined(parseYaml({ path: workflowPath, text }))
+  const workflow = parseWorkflow(text)
   const { listens, hears } = triggersOf(workflow)
   if (!listens("pull_request") && !listens("pull_request_target")) return []
   const open = settings.stages.filter(({ role }) => role === "triage").flatMap(({ events }) => events)
@@ -116,12 +116,7 @@ const runners = (workflow: unknown) => {
   ]
 }
 
-const hasQueue = (text: string) => {
-  const jobs = at(Either.getOrUndefined(parseYaml({ path: workflowPath, text })), "jobs")
-  return Object.values(Predicate.isRecord(jobs) ? jobs : {}).some(
-    (job) => at(job, "concurrency", "queue") !== undefined,
-  )
-}
+const hasQueue = (text: string) => jobsIn(text).some((job) => at(job, "concurrency", "queue") !== undefined)
 
 /** For a repository on a host that is not GitHub's own. */
 export const checkQueue = (text: string, host: string): ReadonlyArray<Diagnosis> =>

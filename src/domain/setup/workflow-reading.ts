@@ -1,4 +1,6 @@
-import { Predicate } from "effect"
+import { Either, Predicate } from "effect"
+import { workflowPath } from "../github/workflow.ts"
+import { parseYaml } from "../stage/settings-file.ts"
 import { type Diagnosis, diagnosis } from "./diagnosis.ts"
 
 /** A value deep in a parsed file, which its owner may have given any shape. */
@@ -15,3 +17,11 @@ export const warning = (doubtful: boolean, text: string): ReadonlyArray<Diagnosi
 
 /** How a workflow names the item of a dispatched run, with no white space. */
 export const dispatchedItem = "||inputs.item"
+
+/** Gives nothing for a text that is not YAML. */
+export const parseWorkflow = (text: string): unknown => Either.getOrUndefined(parseYaml({ path: workflowPath, text }))
+
+export const jobsIn = (text: string): ReadonlyArray<unknown> => {
+  const jobs = at(parseWorkflow(text), "jobs")
+  return Object.values(Predicate.isRecord(jobs) ? jobs : {})
+}
